@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy beside a peer. Run `python -m benchmarks [NAME...]`."""

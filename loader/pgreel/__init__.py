@@ -1,0 +1,1 @@
+"""The pgreel command: loading, the embedded server and the review page."""

@@ -1,0 +1,45 @@
+import os
+import shutil
+import sys
+from typing import Annotated
+
+import typer
+
+from pgreel.commands._options import Dsn, Output
+from pgreel.database.connection import connect, resolve
+from pgreel.messages import say
+from pgreel.output import Format, print_result
+from pgreel_extension.errors import PgreelError
+
+app = typer.Typer()
+
+
+@app.command()
+def sql(
+    query: Annotated[str | None, typer.Argument(help="Statements to run; - reads them from standard input.")] = None,
+    format: Output = Format.table,
+    dsn: Dsn = None,
+) -> None:
+    """Run SQL and print the result. Without a query, open psql."""
+    if query is None:
+        _become_psql(dsn)
+        return
+    with connect(dsn) as connection:
+        cursor = connection.execute((sys.stdin.read() if query == "-" else query).encode())
+        for result in cursor.results():
+            if result.description is not None:
+                print_result(result, format)
+            elif result.statusmessage:
+                say(result.statusmessage)
+
+
+def _become_psql(dsn: str | None) -> None:
+    from pgreel.database.connection import client_environment
+    from pgreel.server.places import Places
+
+    target = resolve(dsn)
+    psql = shutil.which("psql", path=Places.default().runtime / "bin") or shutil.which("psql")
+    if psql is None:
+        raise PgreelError("psql is not on PATH; install PostgreSQL's client, or give the query as an argument")
+    conninfo, environment = client_environment(target)
+    os.execve(psql, ["psql", "--dbname", conninfo], environment)

@@ -1,0 +1,1 @@
+"""Reaching a database, and putting pgreel into one."""

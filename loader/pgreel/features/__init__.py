@@ -1,0 +1,83 @@
+"""What a load computes and stores. Each module here has a subclass of `Feature`, named by its `FEATURE`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pgreel.database.connection import Connection
+from pgreel.discovery import modules_of
+from pgreel.media.footage import Footage, Keyframe, Watcher
+from pgreel_extension.errors import InputError
+from pgreel_extension.pictures import Box
+
+
+@dataclass(frozen=True)
+class StoredKeyframe:
+    keyframe_id: int
+    shot_id: int
+    frame: int
+    time_s: float
+    area: Box
+
+
+@dataclass(frozen=True)
+class StoredVideo:
+    """A video whose own row, shots and keyframes are in the open transaction, as one feature sees it."""
+
+    video_id: int
+    collection: str
+    footage: Footage
+    shot_ids: list[int]
+    """In the order of `footage.shots`."""
+    described: Callable[[], Iterator[tuple[StoredKeyframe, Any]]]
+    """Each keyframe in time order with what `describe` gave for it, read from disk one at a time."""
+    watcher: Any
+    """What `watch` gave, after it has followed the video."""
+
+
+class Feature:
+    """One kind of stored description. An instance is prepared once for a load, then pickled to each worker."""
+
+    name: ClassVar[str]
+    always: ClassVar[bool] = False
+    """Part of every load, rather than a choice of --features."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """Features whose rows `store` reads: they are loaded too, and stored first."""
+    derived: ClassVar[bool] = False
+    """Made from other features' rows alone: stored last, and again whenever a video gains a feature."""
+
+    def prepare(self, connection: Connection) -> None:
+        """Fetch and register what the workers will need. Not called if there is nothing to load."""
+
+    def describe(self, keyframe: Keyframe) -> Any:
+        """Describe one keyframe. Several threads call this at once, so it should use one core and free the GIL."""
+
+    def watch(self) -> Watcher | None:
+        """A new watcher for one video."""
+        return None
+
+    def store(self, connection: Connection, video: StoredVideo) -> None:
+        raise NotImplementedError
+
+    def finish(self, connection: Connection, collection: str) -> None:
+        """Called after a load's last video, outside any transaction."""
+
+
+def choose(names: Iterable[str]) -> list[Feature]:
+    """The named features, those they need and those of every load, in the order of storing."""
+    known: dict[str, type[Feature]] = {module.FEATURE.name: module.FEATURE for module in modules_of(__name__)}
+    chosen: dict[str, Feature] = {}
+
+    def add(name: str) -> None:
+        if name not in known:
+            choices = ", ".join(each for each, feature in known.items() if not feature.always)
+            raise InputError(f"unknown feature {name!r}; choose from {choices}")
+        for needed in known[name].needs:
+            add(needed)
+        chosen.setdefault(name, known[name]())
+
+    for name in [*(name for name, feature in known.items() if feature.always), *names]:
+        add(name)
+    return sorted(chosen.values(), key=lambda feature: feature.derived)

@@ -1,0 +1,1 @@
+"""Decoding and encoding: files in, normalized frames, shots and keyframes out."""

@@ -1,0 +1,79 @@
+-- A search method NAME is a function
+--     reel._match_NAME(examples reel._example[], scope reel._scope, k integer) RETURNS SETOF reel._match
+-- that returns the best k shots in the scope, once each, in any order.
+
+CREATE OR REPLACE FUNCTION reel._hits(matches reel._match[], k integer) RETURNS SETOF reel.hit
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT row_number() OVER (ORDER BY m.score DESC, m.shot_id)::integer, m.score, s.shot_id, s.video_id,
+           v.collection, v.path, s.start_s, s.end_s, f.keyframe_id, coalesce(m.time_s, f.time_s, s.start_s), m.box
+    FROM (SELECT * FROM unnest(matches) ORDER BY score DESC, shot_id LIMIT k) m
+    JOIN reel.shots s USING (shot_id)
+    JOIN reel.videos v USING (video_id)
+    LEFT JOIN reel.keyframes f ON f.keyframe_id = m.keyframe_id
+    ORDER BY 1
+$$;
+COMMENT ON FUNCTION reel._hits IS 'Rank matches and add what a hit says about its shot and video.';
+
+CREATE OR REPLACE FUNCTION reel._search(examples reel._example[], method text, scope reel._scope, k integer)
+RETURNS SETOF reel.hit
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    methods CONSTANT text[] := '{object,color,layout,frame,text}';
+    matches reel._match[];
+BEGIN
+    IF method IS NULL OR method <> ALL (methods) THEN
+        PERFORM reel._reject_name('search method', method, methods);
+    END IF;
+    PERFORM reel._check_k(k), reel._check_collection(scope.collection);
+    EXECUTE format('SELECT ARRAY(SELECT m FROM reel.%I($1, $2, $3) m)', '_match_' || method)
+    INTO matches USING examples, scope, k;
+    RETURN QUERY SELECT * FROM reel._hits(matches, k);
+END
+$$;
+COMMENT ON FUNCTION reel._search IS 'Run a query of any examples with the named method.';
+
+CREATE OR REPLACE FUNCTION reel.search_image(
+    image bytea,
+    box integer[] DEFAULT NULL,
+    method text DEFAULT 'object',
+    collection text DEFAULT NULL,
+    k integer DEFAULT 20,
+    video_ids bigint[] DEFAULT NULL,
+    shot_ids bigint[] DEFAULT NULL
+) RETURNS SETOF reel.hit
+LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject('the image is NULL') WHERE image IS NULL;
+    SELECT * FROM reel._search(
+        ARRAY[(image, NULL, NULL, box, NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
+$$;
+COMMENT ON FUNCTION reel.search_image IS 'The k shots that best match an image file, or a box (x, y, width, height) in it.';
+
+CREATE OR REPLACE FUNCTION reel._check_keyframe(keyframe_id bigint) RETURNS void
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('there is no keyframe %s', coalesce($1::text, 'NULL')))
+    WHERE NOT EXISTS (SELECT FROM reel.keyframes f WHERE f.keyframe_id = $1)
+$$;
+COMMENT ON FUNCTION reel._check_keyframe IS 'Refuse an unknown keyframe.';
+
+CREATE OR REPLACE FUNCTION reel.search_keyframe(
+    keyframe_id bigint,
+    box integer[] DEFAULT NULL,
+    method text DEFAULT 'object',
+    collection text DEFAULT NULL,
+    k integer DEFAULT 20,
+    video_ids bigint[] DEFAULT NULL,
+    shot_ids bigint[] DEFAULT NULL
+) RETURNS SETOF reel.hit
+LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_keyframe(keyframe_id);
+    SELECT * FROM reel._search(
+        ARRAY[(NULL, keyframe_id, NULL, box, NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
+$$;
+COMMENT ON FUNCTION reel.search_keyframe IS 'The k shots that best match a stored keyframe, or a box (x, y, width, height) in its frame.';
+
+CREATE OR REPLACE FUNCTION reel.keyframe_image(keyframe_id bigint) RETURNS bytea
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_keyframe($1);
+    SELECT p.jpeg FROM reel.keyframe_pictures p WHERE p.keyframe_id = $1
+$$;
+COMMENT ON FUNCTION reel.keyframe_image IS 'A small JPEG of a keyframe. It shows the box reel.keyframes.area of the frame.';
