@@ -1,0 +1,76 @@
+"""Topics, with their examples and judgments."""
+
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Computed,
+    DateTime,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, REAL
+
+from .base import ANALYSTS_WRITE, entered_for, identity, metadata
+
+
+def of_topic(**options: bool) -> Column[str]:
+    key = ForeignKey("topics.name", onupdate="CASCADE", ondelete="CASCADE")
+    return Column("topic", Text, key, nullable=False, **options)  # type: ignore[arg-type]
+
+
+Table(
+    "topics",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("description", Text),
+    Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+    CheckConstraint("name <> ''", name="name"),
+    comment="Something to search for, given by examples.",
+    info=ANALYSTS_WRITE,
+)
+
+Table(
+    "examples",
+    metadata,
+    identity("example_id"),
+    of_topic(),
+    Column("image", LargeBinary),
+    entered_for("keyframes.keyframe_id", nullable=True, index=True),
+    Column("phrase", Text),
+    Column("box", ARRAY(Integer), comment="With a mask, the box around it."),
+    Column("mask", LargeBinary, comment="An image of the example's size that is bright on the object."),
+    Column("negative", Boolean, nullable=False, server_default="false"),
+    Column("source", Text, comment="The name of the file that it came from."),
+    Column("source_shot", Text, comment="The name of the shot that it came from, if the topic file says so."),
+    Column("sound", ARRAY(REAL), comment="For a frame of a clip: the clip's log-energy figures, as for a shot."),
+    Column("from_clip", Boolean, nullable=False, server_default="false"),
+    Column("digest", LargeBinary, Computed("sha256(coalesce(image, '') || coalesce(mask, ''))", persisted=True)),
+    CheckConstraint("num_nonnulls(image, keyframe_id, phrase) = 1", name="kind"),
+    UniqueConstraint("topic", "digest", "keyframe_id", "phrase", "box", postgresql_nulls_not_distinct=True),
+    comment="An image, a stored keyframe or a phrase that shows what a topic is, or (negative) what it is not.",
+    info=ANALYSTS_WRITE,
+)
+
+Table(
+    "judgments",
+    metadata,
+    of_topic(primary_key=True),
+    entered_for("shots.shot_id", primary_key=True, index=True),
+    Column("relevant", Boolean, nullable=False),
+    Column("judged_by", Text, nullable=False, server_default=func.current_user()),
+    Column("judged_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Column("elapsed_s", Double, comment="Since the search for this topic began."),
+    entered_for("keyframes.keyframe_id", nullable=True, index=True, comment="The keyframe that was shown."),
+    Column("box", ARRAY(Integer), comment="Where that keyframe shows the object."),
+    Column("imported", Boolean, nullable=False, server_default="false", comment="An answer key, not a searcher's."),
+    CheckConstraint("elapsed_s >= 0 AND elapsed_s < 'infinity'", name="elapsed"),
+    comment="Whether a shot shows a topic. A shot has one judgment for each topic, the latest.",
+    info=ANALYSTS_WRITE,
+)
