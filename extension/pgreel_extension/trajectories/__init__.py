@@ -1,0 +1,1 @@
+"""Dense trajectories (Wang, Kläser, Schmid and Liu) and their Fisher vectors."""

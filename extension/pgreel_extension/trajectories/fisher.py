@@ -1,0 +1,105 @@
+"""A codebook (PCA, then a Gaussian mixture with diagonal covariances) and the Fisher vectors that it gives."""
+
+from __future__ import annotations
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+COMPONENTS = 200
+REDUCED = 65
+"""With COMPONENTS, this gives the paper's 26,000 values."""
+MAX_ROUNDS = 40
+TOLERANCE = 0.01
+"""Fitting ends when a round adds less to the mean log-likelihood."""
+MIN_VARIANCE = 0.01
+"""Of the sample's, along the same axis."""
+
+_BATCH = 2048
+
+Floats = NDArray[np.float32]
+Statistics = NDArray[np.float64]
+"""For each component, the sums of γ, γx and γx² over some descriptors. Those of two sets add up."""
+
+
+class Codebook(NamedTuple):
+    center: Floats
+    axes: Floats
+    """Descriptor values × reduced values, scaled so that the sample has unit variance along each."""
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    @classmethod
+    def fit(cls, sample: Floats, components: int = COMPONENTS, reduced: int = REDUCED) -> Codebook:
+        """Learn from at least `components` descriptors, by EM from randomly drawn ones. It is repeatable."""
+        center = sample.mean(0, dtype=np.float64).astype(np.float32)
+        centered = sample - center
+        spreads, axes = np.linalg.eigh((centered.T @ centered).astype(np.float64) / len(sample))
+        scales = np.maximum(spreads[-reduced:], 1e-8) ** -0.5
+        axes = (axes[:, -reduced:] * scales).astype(np.float32)
+        points = centered @ axes
+        means = points[np.random.default_rng(0).choice(len(points), components, replace=False)]
+        # The first round assigns by distance among the descriptors themselves, where the weak axes count for little.
+        variances = np.tile(scales**2 * spreads.sum() / reduced, (components, 1)).astype(np.float32)
+        codebook = cls(center, axes, np.full(components, 1 / components, np.float32), means, variances)
+        previous = -np.inf
+        for _ in range(MAX_ROUNDS):
+            statistics, likelihood = codebook._expect(points)
+            counts, sums, squares = _parts(statistics)
+            counts = counts + 1e-3  # A component may have lost all its points.
+            means = sums / counts
+            mixture = counts[:, 0] / counts.sum(), means, np.maximum(squares / counts - means**2, MIN_VARIANCE)
+            codebook = cls(center, axes, *(part.astype(np.float32) for part in mixture))
+            if likelihood - previous < TOLERANCE * len(points):
+                break
+            previous = likelihood
+        return codebook
+
+    def statistics(self, descriptors: Floats) -> Statistics:
+        return self._expect((descriptors - self.center) @ self.axes)[0]
+
+    def fisher_vector(self, statistics: Statistics) -> Floats:
+        """The gradients by the means and then the deviations: square-rooted, of unit length, zero for no descriptor."""
+        counts, sums, squares = _parts(statistics)
+        means, weights = self.means.astype(np.float64), self.weights[:, None]
+        by_mean = (sums - counts * means) / np.sqrt(self.variances * weights)
+        by_deviation = ((squares - 2 * means * sums + counts * means**2) / self.variances - counts) / np.sqrt(
+            2 * weights
+        )
+        gradient = np.concatenate([by_mean, by_deviation], axis=None)
+        rooted = np.sign(gradient) * np.sqrt(np.abs(gradient))
+        return (rooted / (np.linalg.norm(rooted) or 1)).astype(np.float32)
+
+    def _expect(self, points: Floats) -> tuple[Statistics, float]:
+        """The statistics of reduced descriptors, and their log-likelihood up to a constant."""
+        offsets = np.log(self.weights) - (self.means**2 / self.variances + np.log(self.variances)).sum(1) / 2
+        coefficients = np.hstack([offsets[:, None], self.means / self.variances, -0.5 / self.variances])
+        statistics, likelihood = np.zeros(coefficients.shape), 0.0
+        for start in range(0, len(points), _BATCH):
+            batch = points[start : start + _BATCH]
+            powers = np.hstack([np.ones((len(batch), 1), np.float32), batch, batch**2])
+            logs = powers @ coefficients.T
+            best = logs.max(1, keepdims=True)
+            logs -= best
+            # Exact zeros for far components: subnormal numbers are slow, and a square root would magnify them.
+            shares = np.exp(np.maximum(logs, -20)) * (logs > -20)
+            totals = shares.sum(1, keepdims=True)
+            statistics += shares.T @ (powers / totals)
+            likelihood += float((best + np.log(totals)).sum(dtype=np.float64))
+        return statistics, likelihood
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        np.savez(buffer, **self._asdict())
+        return buffer.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Codebook:
+        return cls(**np.load(io.BytesIO(data)))
+
+
+def _parts(statistics: Statistics) -> list[Statistics]:
+    return np.hsplit(statistics, [1, 1 + statistics.shape[1] // 2])
