@@ -1,0 +1,143 @@
+"""A pool of processes in which a crash or a hang costs only the task at hand."""
+
+import math
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from multiprocessing import forkserver
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from pgreel_extension.errors import PgreelError
+
+Task = TypeVar("Task")
+
+PATIENCE_S = 180
+"""How long a task that has begun to report its progress may stay silent."""
+
+_ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_context = multiprocessing.get_context("forkserver")
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Stands for the result of a task whose worker crashed or hung."""
+
+    reason: str
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def warm_up(*modules: str) -> None:
+    """Begin importing, in the background, what every worker will need."""
+    os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
+    _context.set_forkserver_preload(list(modules))
+    forkserver.ensure_running()
+
+
+def run_all(
+    work: Callable[[Task, int, Callable[[float | None], None]], Any],
+    tasks: Sequence[Task],
+    size: Callable[[Task], float],
+    cores: int,
+    on_progress: Callable[[Task, float], None],
+    patience_s: float = PATIENCE_S,
+) -> Iterator[tuple[Task, Any]]:
+    """Yield each task with `work(task, threads, report)`, or with `Lost`, as it ends.
+
+    Large tasks go first, with their share of the cores. `report` takes the fraction done, or None before a wait that
+    may rightly be long. A PgreelError from `work` ends the run.
+    """
+    waiting = sorted(tasks, key=size, reverse=True)[::-1]
+    remaining = sum(map(size, tasks))
+    idle: list[_Worker] = []
+    busy: dict[Any, _Worker] = {}
+    try:
+        while waiting or busy:
+            while waiting and (free := cores - sum(worker.threads for worker in busy.values())) > 0:
+                task = waiting.pop()
+                share = math.ceil(cores * size(task) / max(remaining, 1) - 0.2)
+                worker = idle.pop() if idle else _Worker(work)
+                worker.begin(task, min(max(share, 1), free))
+                busy[worker.pipe] = worker
+            ready = wait(list(busy), timeout=min(1, patience_s))
+            for worker in list(busy.values()):
+                kind, value = worker.receive() if worker.pipe in ready else worker.check(patience_s)
+                if kind == "error":
+                    raise PgreelError(value)
+                if kind == "progress" and value is not None:
+                    on_progress(worker.task, value)
+                if kind == "result":
+                    del busy[worker.pipe]
+                    if not isinstance(value, Lost):
+                        idle.append(worker)
+                    remaining -= size(worker.task)
+                    yield worker.task, value
+    finally:
+        for worker in idle:
+            worker.pipe.close()
+        for worker in busy.values():
+            worker.process.kill()
+
+
+class _Worker:
+    def __init__(self, work: Callable[..., Any]) -> None:
+        self.pipe, far_end = _context.Pipe()
+        self.process = _context.Process(target=_serve, args=(far_end, work), daemon=True)
+        self.process.start()
+        far_end.close()
+
+    def begin(self, task: Any, threads: int) -> None:
+        self.task, self.threads, self._heard_at = task, threads, math.inf
+        with suppress(ConnectionError):  # `receive` will say why.
+            self.pipe.send((task, threads))
+
+    def receive(self) -> tuple[str, Any]:
+        try:
+            kind, value = self.pipe.recv()
+        except (EOFError, ConnectionError):
+            self.process.join()
+            code = self.process.exitcode or 0
+            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
+            return "result", Lost(f"its worker crashed ({cause})")
+        self._heard_at = math.inf if value is None else time.monotonic()
+        return kind, value
+
+    def check(self, patience_s: float) -> tuple[str, Any]:
+        if time.monotonic() - self._heard_at < patience_s:
+            return "progress", None
+        self.process.kill()
+        return "result", Lost(f"its worker made no progress for {patience_s:g} seconds")
+
+
+def _serve(pipe: Connection, work: Callable[..., Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    reported_at = 0.0
+
+    def report(fraction: float | None) -> None:
+        nonlocal reported_at
+        if not fraction or time.monotonic() - reported_at > 0.1:
+            reported_at = time.monotonic()
+            pipe.send(("progress", fraction))
+
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task, threads = pipe.recv()
+            try:
+                pipe.send(("result", work(task, threads, report)))
+            except PgreelError as error:
+                pipe.send(("error", str(error)))
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
