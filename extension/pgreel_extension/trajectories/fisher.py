@@ -21,7 +21,7 @@ _BATCH = 2048
 
 Floats = NDArray[np.float32]
 Statistics = NDArray[np.float64]
-"""For each component, the sums of γ, γx and γx² over some descriptors. Those of two sets add up."""
+"""For each component, the sums of 1, x and x² over some descriptors, weighted by its posterior. Those of sets add up."""
 
 
 class Codebook(NamedTuple):
@@ -38,7 +38,8 @@ class Codebook(NamedTuple):
         center = sample.mean(0, dtype=np.float64).astype(np.float32)
         centered = sample - center
         spreads, axes = np.linalg.eigh((centered.T @ centered).astype(np.float64) / len(sample))
-        scales = np.maximum(spreads[-reduced:], 1e-8) ** -0.5
+        spreads = np.maximum(spreads, 1e-8)
+        scales = spreads[-reduced:] ** -0.5
         axes = (axes[:, -reduced:] * scales).astype(np.float32)
         points = centered @ axes
         means = points[np.random.default_rng(0).choice(len(points), components, replace=False)]
