@@ -21,7 +21,7 @@ _BATCH = 2048
 
 Floats = NDArray[np.float32]
 Statistics = NDArray[np.float64]
-"""For each component, the sums of 1, x and x² over some descriptors, weighted by its posterior. Those of sets add up."""
+"""For each component, the posterior-weighted sums of 1, x and x² over descriptors. Those of two sets add up."""
 
 
 class Codebook(NamedTuple):
