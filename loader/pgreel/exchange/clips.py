@@ -1,0 +1,103 @@
+"""Writing stretches of loaded videos as one MP4, or as a timeline for an editing program."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from pgreel.database.connection import Connection
+from pgreel.exchange.sources import fetch_sources, timeline_rate
+from pgreel.exchange.whole import check_writable, whole_file
+from pgreel.media.clips import Clip, Source, prevailing
+from pgreel.messages import progress
+from pgreel_extension.errors import InputError, PgreelError
+
+SUFFIXES = (".mp4", ".otio", ".edl")
+
+
+def check_output(output: Path) -> None:
+    """Refuse a name that `write_clips` would refuse, before any slow work."""
+    if output.suffix.lower() not in SUFFIXES:
+        raise InputError(f"cannot tell what to write to {output}; end its name with one of {', '.join(SUFFIXES)}")
+    check_writable(output)
+
+
+def write_clips(
+    connection: Connection,
+    clips: Iterable[tuple[int, float, float]],
+    output: Path,
+    *,
+    handles_s: float = 0.0,
+    rate: Fraction | None = None,
+    max_height: int | None = None,
+) -> float:
+    """Write (video_id, start_s, end_s) stretches in the given order, and return the length in seconds.
+
+    The suffix picks the format. Handles lengthen each clip at both ends, and neighbors that then overlap become one.
+    The rate and size default to those that are on screen the longest.
+    """
+    check_output(output)
+    if not 0 <= handles_s < math.inf:
+        raise InputError(f"handles are a number of seconds, 0 or more; got {handles_s}")
+    _spare_footage(connection, output)
+    cut = _fit(connection, list(clips), handles_s)
+    rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
+    frames = sum(clip.length(rate) for clip in cut)
+    with whole_file(output) as partial:
+        if output.suffix.lower() == ".mp4":
+            from pgreel.media.encoder import write_mp4
+
+            for source in {clip.source for clip in cut}:
+                _check_unchanged(source)
+            with progress() as bar:
+                task = bar.add_task(f"Writing {output.name}", total=frames)
+                write_mp4(cut, partial, rate, max_height, lambda: bar.advance(task))
+        else:
+            from pgreel.exchange.edl import format_edl
+            from pgreel.exchange.otio import format_otio
+
+            formatted = format_edl if output.suffix.lower() == ".edl" else format_otio
+            partial.write_text(formatted(cut, output.stem, rate), "utf-8", "replace")
+    return float(frames / rate)
+
+
+def _fit(connection: Connection, stretches: list[tuple[int, float, float]], handles_s: float) -> list[Clip]:
+    if not stretches:
+        raise PgreelError("there are no clips to write")
+    sources = {source.video_id: source for source in fetch_sources(connection, [each[0] for each in stretches])}
+    clips: list[Clip] = []
+    for video_id, start_s, end_s in stretches:
+        if (source := sources.get(video_id)) is None:
+            raise InputError(f"there is no loaded video {video_id}")
+        if source.is_still:
+            clips.append(Clip(source, 0.0, source.duration_s))
+            continue
+        if not (start_s < end_s and end_s > 0 and start_s < source.duration_s):
+            raise InputError(f"{start_s} s to {end_s} s is no stretch of {source.path} ({source.duration_s:.3f} s)")
+        handle_s = round(min(handles_s, source.duration_s) * source.rate) / source.rate
+        clip = Clip(source, max(0.0, start_s - handle_s), min(source.duration_s, end_s + handle_s))
+        if clips and clips[-1].source == source and clips[-1].start_s <= clip.start_s < clips[-1].end_s - 0.001:
+            clips[-1] = replace(clips[-1], end_s=max(clips[-1].end_s, clip.end_s))
+        else:
+            clips.append(clip)
+    return clips
+
+
+def _spare_footage(connection: Connection, output: Path) -> None:
+    """Refuse to write over a loaded video, under whichever of its names."""
+    if not output.exists():
+        return
+    query = "SELECT path FROM reel.videos WHERE size_bytes = %s OR path = %s"
+    for (path,) in connection.execute(query, [output.stat().st_size, str(output.resolve())]):
+        if Path(path).exists() and output.samefile(path):
+            raise InputError(f"{output} is a loaded video, and pgreel never writes over footage; choose another name")
+
+
+def _check_unchanged(source: Source) -> None:
+    if not source.path.is_file():
+        raise PgreelError(f"{source.path} is missing; if its folder has moved, run: pgreel roots set NAME DIR")
+    if source.size_bytes not in (None, source.path.stat().st_size):
+        raise PgreelError(f"{source.path} has changed since it was loaded; load it again")

@@ -1,0 +1,116 @@
+"""Loaded videos as the sources of a timeline: their names and their timecodes."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from pgreel.database.connection import Connection
+from pgreel.exchange.timecode import can_drop_frames, drops_frames, frames_a_day, parse_rate, parse_timecode
+from pgreel.media.clips import STILL_RATE, STILL_S, Source
+from pgreel_extension.errors import InputError
+
+_QUERY = """
+    SELECT * FROM reel.videos
+    WHERE status <> 'failed' AND (%(ids)s::bigint[] IS NULL OR video_id = ANY (%(ids)s))
+      AND (%(collection)s::text IS NULL OR collection = %(collection)s)
+    ORDER BY video_id"""
+
+
+def fetch_sources(
+    connection: Connection, video_ids: Sequence[int] | None = None, collection: str | None = None
+) -> list[Source]:
+    connection.execute("SELECT reel._check_collection(%s)", [collection])
+    sources = []
+    for video in connection.execute(_QUERY, {"ids": video_ids and list(video_ids), "collection": collection}):
+        is_still = not video.frame_rate_numerator or not video.duration_s
+        rate = STILL_RATE if is_still else Fraction(video.frame_rate_numerator, video.frame_rate_denominator)
+        sources.append(
+            Source(
+                video.video_id,
+                Path(video.path),
+                video.width,
+                video.height,
+                STILL_S if is_still else video.duration_s,
+                rate,
+                video.start_timecode,
+                bool(video.has_sound),
+                is_still,
+                video.size_bytes,
+            )
+        )
+    return sources
+
+
+class Finder:
+    """Finds videos by the names that timelines give them: a URL, a path on any machine, a file name or its stem."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.unknown: list[str] = []
+        self._named: dict[str, list[Source]] = defaultdict(list)
+        for source in sources:
+            path = _comparable(str(source.path))
+            for name in {path.name, path.stem}:
+                self._named[name].append(source)
+
+    def find(self, *names: str) -> Source | None:
+        """The video for the first name that fits one. Of several with that name, the one with most of its folders."""
+        paths = [_comparable(each) for name in names for each in (name, unquote(name))]
+        for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
+            if not (sources := self._named.get(path.name)):
+                continue
+            shared = [_shared_folders(path, _comparable(str(source.path))) for source in sources]
+            best = [source for source, count in zip(sources, shared, strict=True) if count == max(shared)]
+            best = [source for source in best if source.path.name == PurePosixPath(names[0]).name] or best
+            if len(best) > 1:
+                raise InputError(f"{names[0]!r} may be {best[0].path} or {best[1].path}; name it with its folder")
+            return best[0]
+        if names[0] not in self.unknown:
+            self.unknown.append(names[0])
+        return None
+
+
+def _comparable(name: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+
+
+def _shared_folders(one: PurePosixPath, other: PurePosixPath) -> int:
+    pairs = list(zip(reversed(one.parent.parts), reversed(other.parent.parts), strict=False))
+    return next((count for count, (left, right) in enumerate(pairs) if left != right), len(pairs))
+
+
+def timeline_rate(rate: Fraction) -> Fraction:
+    """The usual rate that is nearest to a source's, which for a phone's video may be 30.02."""
+    usual = [parse_rate(text) for text in ("23.976", "24", "25", "29.97", "30", "48", "50", "59.94", "60")]
+    nearest = min(usual, key=lambda each: abs(each - rate))
+    return nearest if abs(nearest / rate - 1) < 0.02 else max(rate.limit_denominator(1001), Fraction(1))
+
+
+def counts_with_drops(source: Source) -> bool:
+    return drops_frames(source.start_timecode) and can_drop_frames(source.rate)
+
+
+def origin(source: Source) -> int:
+    """The timecode of a source's first frame, in frames since midnight."""
+    if source.start_timecode is None:
+        return 0
+    try:
+        return parse_timecode(respelled(source.start_timecode, counts_with_drops(source)), source.rate)
+    except InputError as error:
+        raise InputError(f"the start timecode of {source.path} is wrong: {error}") from None
+
+
+def respelled(timecode: str, drop: bool) -> str:
+    """With the last separator that says whether frames are dropped."""
+    head, _, frames = timecode.replace(";", ":").rpartition(":")
+    return f"{head}{';' if drop else ':'}{frames}"
+
+
+def seconds_into(source: Source, frame: float) -> float:
+    """The time in a source of a frame that is counted from midnight, or else from the source's first frame."""
+    since = frame - origin(source)
+    past_midnight = since + frames_a_day(source.rate, counts_with_drops(source))
+    fitting = (each for each in (since, past_midnight, frame) if -0.5 < each <= source.frame_count)
+    return float(next(fitting, since) / source.rate)

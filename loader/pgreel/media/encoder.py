@@ -1,0 +1,129 @@
+"""Joining clips into an MP4 that any player opens: H.264 in BT.709, with stereo AAC."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
+
+from pgreel.media.clips import Clip, prevailing
+from pgreel.media.reader import Video, VideoFrame, open_video
+from pgreel_extension.errors import InputError, PgreelError
+from pgreel_extension.pictures import Picture
+
+SAMPLE_RATE = 48_000
+MAX_SIDE = 4096
+_FADE_SAMPLES = 240  # 5 ms at each cut, or the join clicks.
+_SOUND_STEP = 60 * SAMPLE_RATE
+_BT709 = 1
+
+
+def write_mp4(
+    clips: Sequence[Clip], path: Path, rate: Fraction, max_height: int | None, advance: Callable[[], None]
+) -> None:
+    """`advance` is called once for each frame."""
+    width, height = prevailing(clips, lambda source: (source.width, source.height))
+    scale = min(1, (max_height or height) / height, MAX_SIDE / max(width, height))
+    try:
+        with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"}) as container:
+            film = _Film(container, rate, _even(width * scale), _even(height * scale))
+            for clip in clips:
+                try:
+                    with open_video(clip.source.path) as video:
+                        film.add_sound(video, clip)
+                        for picture in _pictures(video, clip, rate, film.video.width, film.video.height):
+                            film.add_picture(picture)
+                            advance()
+                except InputError as error:
+                    raise PgreelError(f"{clip.source.path}: {error}") from None
+            container.mux([*film.video.encode(), *film.audio.encode()])
+    except av.FFmpegError as error:
+        raise PgreelError(f"the MP4 could not be written: {error.strerror}") from None
+
+
+class _Film:
+    def __init__(self, container: av.container.OutputContainer, rate: Fraction, width: int, height: int) -> None:
+        self.container, self.rate = container, rate
+        self.video = container.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "19"})
+        self.video.width, self.video.height, self.video.pix_fmt = width, height, "yuv420p"
+        codec = self.video.codec_context
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = av.video.reformatter.ColorRange.MPEG
+        self.audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
+        self.audio.bit_rate = 160_000
+        self.converter = VideoReformatter()
+        self.frames = self.samples = 0
+
+    def add_picture(self, picture: Picture) -> None:
+        frame = self.converter.reformat(
+            av.VideoFrame.from_ndarray(picture, "rgb24"),
+            format="yuv420p",
+            dst_colorspace="ITU709",
+            dst_color_range="MPEG",
+        )
+        frame.pts, frame.time_base = self.frames, 1 / self.rate
+        self.container.mux(self.video.encode(frame))
+        self.frames += 1
+
+    def add_sound(self, video: Video, clip: Clip) -> None:
+        """Call before the clip's pictures. Its length is counted from the film's start, so it never drifts."""
+        count = round((self.frames + clip.length(self.rate)) / self.rate * SAMPLE_RATE) - self.samples
+        for samples in _sound(video, clip, count):
+            frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
+            frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, self.samples, Fraction(1, SAMPLE_RATE)
+            self.container.mux(self.audio.encode(frame))
+            self.samples += frame.samples
+
+
+def _sound(video: Video, clip: Clip, count: int) -> Iterator[NDArray[np.float32]]:
+    start_s = float(clip.start_frame / clip.source.rate)
+    for first in range(0, count, _SOUND_STEP):
+        numbers = np.arange(first, min(first + _SOUND_STEP, count))
+        from_s = start_s + first / SAMPLE_RATE
+        samples = video.sound(from_s, from_s + len(numbers) / SAMPLE_RATE, SAMPLE_RATE, channels=2)
+        fade = np.minimum(np.minimum(numbers, count - 1 - numbers) / _FADE_SAMPLES, 1)
+        yield np.ascontiguousarray(samples * fade, np.float32)
+
+
+def _pictures(video: Video, clip: Clip, rate: Fraction, width: int, height: int) -> Iterator[Picture]:
+    """For each frame of the film, the source frame that is showing at its middle, fitted between black bars."""
+    scale = min(width / video.width, height / video.height)
+    inner_width, inner_height = (
+        whole if whole - side * scale < 2 else _even(side * scale)
+        for whole, side in ((width, video.width), (height, video.height))
+    )
+    top, left = (height - inner_height) // 4 * 2, (width - inner_width) // 4 * 2
+    start_s, last_s = clip.start_s, max(clip.start_s, clip.end_s - 0.001)
+    frames = _frames_from(video, 0 if clip.source.is_still else start_s)
+    showing, coming, picture = next(frames), next(frames, None), None
+    for number in range(clip.length(rate)):
+        time_s = min(start_s + (number + 0.5) / rate, last_s)
+        while coming is not None and coming.time_s <= time_s + 1e-6:
+            showing, coming, picture = coming, next(frames, None), None
+        if picture is None:
+            picture = np.zeros((height, width, 3), np.uint8)
+            picture[top : top + inner_height, left : left + inner_width] = showing.rgb(inner_width, inner_height)
+        yield picture
+
+
+def _frames_from(video: Video, start_s: float) -> Iterator[VideoFrame]:
+    """From the frame that is showing at this time. At a variable rate, it may have come up long before."""
+    back_s = 0.0
+    while True:
+        frames = video.frames(max(0.0, start_s - back_s))
+        first = next(frames, None)
+        if first is not None and (first.time_s <= start_s + 0.001 or back_s >= start_s):
+            return itertools.chain([first], frames)
+        if back_s >= start_s:
+            raise InputError("no frame can be decoded")
+        back_s = max(0.1, 8 * back_s)
+
+
+def _even(pixels: float) -> int:
+    return max(2, int(pixels + 0.5) // 2 * 2)
