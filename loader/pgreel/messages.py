@@ -11,6 +11,13 @@ from pgreel_extension.errors import PgreelError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))}
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which in a name could drive the terminal, and bytes that are not UTF-8."""
+    return text.translate(_ESCAPES)
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

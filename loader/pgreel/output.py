@@ -12,11 +12,12 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
+from pgreel.messages import printable
+
 if TYPE_CHECKING:
     from psycopg import Cursor
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))} | {10: "\\n", 9: "\\t"}
 
 
 class Format(StrEnum):
@@ -78,7 +79,7 @@ def _print_table(columns: Sequence[str], rows: list[list[Any]]) -> None:
     def shown(value: Any) -> str:
         if isinstance(value, float):
             return f"{value:.3f}" if value == 0 or abs(value) >= 0.01 else f"{value:.3g}"
-        return _text(value).translate(_CONTROLS)
+        return printable(_text(value))
 
     lines = [list(columns), *([shown(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]

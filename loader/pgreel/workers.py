@@ -16,6 +16,8 @@ from typing import Any, TypeVar
 from pgreel_extension.errors import PgreelError
 
 Task = TypeVar("Task")
+Report = Callable[[float | None], None]
+"""Takes the fraction done, or None before a wait that may rightly be long."""
 
 PATIENCE_S = 180
 """How long a task that has begun to report its progress may stay silent."""
@@ -43,7 +45,7 @@ def warm_up(*modules: str) -> None:
 
 
 def run_all(
-    work: Callable[[Task, int, Callable[[float | None], None]], Any],
+    work: Callable[[Task, int, Report], Any],
     tasks: Sequence[Task],
     size: Callable[[Task], float],
     cores: int,
@@ -52,8 +54,7 @@ def run_all(
 ) -> Iterator[tuple[Task, Any]]:
     """Yield each task with `work(task, threads, report)`, or with `Lost`, as it ends.
 
-    Large tasks go first, with their share of the cores. `report` takes the fraction done, or None before a wait that
-    may rightly be long. A PgreelError from `work` ends the run.
+    Large tasks go first, with their share of the cores. A PgreelError from `work` ends the run.
     """
     waiting = sorted(tasks, key=size, reverse=True)[::-1]
     remaining = sum(map(size, tasks))

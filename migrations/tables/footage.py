@@ -26,6 +26,7 @@ Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("created_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+    Column("loaded_at", DateTime(timezone=True), comment="When the last load with work to do ended."),
     CheckConstraint("name <> ''", name="name"),
     comment="A named set of videos.",
 )
@@ -35,6 +36,7 @@ Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("directory", Text, nullable=False),
+    CheckConstraint("name ~ '^[^:=]+$'", name="name"),
     comment="A named folder that files are found under, so that an archive can move.",
 )
 
@@ -58,11 +60,13 @@ Table(
     Column("recorded_at", DateTime(timezone=True)),
     Column("has_sound", Boolean),
     Column("features", ARRAY(Text), nullable=False, server_default="{}"),
+    Column("shots_digest", LargeBinary, comment="Of the list of shots that was given, if any."),
     Column("loaded_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
     Column("status", Text, nullable=False),
     Column("error", Text),
     CheckConstraint("status IN ('loaded', 'partial', 'failed')", name="status"),
-    Index(None, "collection", "root", "relative_path"),
+    Index(None, "collection"),
+    Index(None, "root", "relative_path"),
     Index(None, "fingerprint", "collection", unique=True, postgresql_where=text("status <> 'failed'")),
     comment="The rows behind reel.videos, which adds the whole path.",
 )

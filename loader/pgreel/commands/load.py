@@ -16,7 +16,7 @@ def load(
             metavar="PATH...",
             exists=True,
             readable=False,
-            help="Videos, stills and folders. None: the collection's files.",
+            help="Videos, stills and folders.",
         ),
     ] = None,
     collection: Annotated[str, typer.Option(metavar="NAME", help="The collection to load into.")] = "default",

@@ -49,6 +49,16 @@ def connect(dsn: str | None) -> Connection:
     return connection
 
 
+def describe(connection: Connection) -> str:
+    """Name a database for the user, without credentials."""
+    from pgreel.server.places import Places
+
+    info, places = connection.info, Places.default()
+    if info.host == str(places.sockets):
+        return f"the embedded database in {places.home}"
+    return f"database {info.dbname} at {info.host}:{info.port}"
+
+
 def scalar(connection: Connection, query: Any, parameters: Any = None) -> Any:
     """The first value of the first row, or None without a row."""
     row = connection.execute(query, parameters).fetchone()

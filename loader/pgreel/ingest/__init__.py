@@ -1,0 +1,1 @@
+"""Loading: from paths on a command line to rows."""

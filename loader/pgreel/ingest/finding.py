@@ -1,0 +1,66 @@
+"""Finding the videos and stills under the paths that a user names."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pgreel.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
+
+SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+
+
+@dataclass
+class Found:
+    files: dict[Path, Path | None] = field(default_factory=dict)
+    """Each file with the named folder that holds it; None if it was named itself."""
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    other_suffixes: Counter[str] = field(default_factory=Counter)
+
+
+def find(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Found:
+    """A named file is taken whatever its suffix. A folder gives its videos and stills, at any depth."""
+    found = Found()
+    for path in paths:
+        if path.is_dir():
+            _walk(path.resolve(), exclude, found)
+        elif not _excluded(path, exclude):
+            found.files.setdefault(path.parent.resolve() / path.name, None)
+    return found
+
+
+def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
+    visited = set(top.parents)
+    folders = deque([top])
+    while folders:
+        folder = folders.popleft()
+        if (real := folder.resolve()) in visited:
+            continue
+        visited.add(real)
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            found.unreadable[folder] = error.strerror or str(error)
+            continue
+        for entry in entries:
+            path = folder / entry.name
+            if entry.name[0] == "." or entry.name in SYSTEM_FOLDERS or _excluded(path.relative_to(top), exclude):
+                continue
+            if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a link into a closed folder)
+                # Links wait until last, so that a folder is known by its own name.
+                (folders.append if entry.is_symlink() else folders.appendleft)(path)
+            elif path.suffix.lower() in VIDEO_SUFFIXES or path.suffix.lower() in STILL_SUFFIXES:
+                found.files.setdefault(path, top)
+            else:
+                found.other_suffixes[path.suffix.lower() or "no suffix"] += 1
+
+
+def _excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """A pattern is tried, in any letter case, on each ending of the path: c.mp4, b/c.mp4, a/b/c.mp4."""
+    return any(
+        fnmatchcase("/".join(path.parts[start:]).lower(), pattern.lower().rstrip("/"))
+        for pattern in patterns
+        for start in range(len(path.parts))
+    )

@@ -1,0 +1,149 @@
+"""A whole load: plan, hand out the files, and report."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pgreel import workers
+from pgreel.database.connection import Connection, connect, describe, resolve, scalar
+from pgreel.features import choose
+from pgreel.ingest.finding import Found, find
+from pgreel.ingest.job import Batch, Job, Outcome, Result
+from pgreel.ingest.plan import Planner, ShotsFor
+from pgreel.ingest.store import record_failure
+from pgreel.messages import printable, progress, say
+from pgreel_extension.errors import InputError
+
+DEFAULT_FEATURES = ("color", "object", "highlights")
+
+
+@dataclass(frozen=True)
+class Request:
+    paths: Sequence[Path]
+    """None at all stands for the files that the collection has."""
+    collection: str
+    features: Sequence[str] | None = None
+    shots: Path | None = None
+    exclude: Sequence[str] = ()
+    jobs: int | None = None
+    force: bool = False
+    scheduler: str | None = None
+
+
+def load(dsn: str | None, request: Request) -> bool:
+    """True unless a file failed, or could be read only in part."""
+    started, collection = time.monotonic(), request.collection
+    choose(request.features or ())  # A misspelled name should not cost a server's start.
+    dsn = resolve(dsn)
+    with connect(dsn) as connection:
+        found = _find(connection, request)
+        shots_for = _given_shots(request.shots, found)
+        say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))
+        wanted = frozenset(feature.name for feature in choose(_feature_names(connection, request)))
+        connection.execute("INSERT INTO reel.collections (name) VALUES (%s) ON CONFLICT DO NOTHING", [collection])
+        jobs, outcomes = Planner(connection, collection, request.force).plan(found, wanted, shots_for)
+        for outcome in outcomes:
+            _tell(outcome)
+        features = choose(sorted(wanted.union(*(job.features for job in jobs))))
+        if jobs:
+            for feature in features:
+                feature.prepare(connection)
+            outcomes += _run(connection, Batch(dsn, collection, features, request.force), jobs, request)
+            connection.execute("SELECT reel._finish_load(%s)", [collection])
+        for feature in features:
+            feature.finish(connection, collection)
+    _summarize(outcomes, found, time.monotonic() - started)
+    return not any(outcome.result in (Result.failed, Result.partial) for outcome in outcomes)
+
+
+def _find(connection: Connection, request: Request) -> Found:
+    if not request.collection.strip():
+        raise InputError("a collection needs a name")
+    paths = request.paths
+    if not paths:
+        query = "SELECT DISTINCT path FROM reel.videos WHERE collection = %s ORDER BY 1"
+        paths = [Path(row.path) for row in connection.execute(query, [request.collection])]
+        if not paths:
+            raise InputError(f"name the videos, stills or folders to load; collection {request.collection} has none")
+    found = find(paths, request.exclude)
+    if not found.files and not found.unreadable:
+        others = f" (only {', '.join(found.other_suffixes)})" if found.other_suffixes else ""
+        raise InputError(f"found no videos or stills in {', '.join(map(str, paths[:5]))}{others}")
+    return found
+
+
+def _feature_names(connection: Connection, request: Request) -> Sequence[str]:
+    """By default new footage also gets the text feature of the rest of its collection, which searches then need."""
+    if request.features is not None:
+        return request.features
+    query = "SELECT bool_or('text' = ANY (features)) FROM reel.files WHERE collection = %s"
+    return [*DEFAULT_FEATURES, *(["text"] if scalar(connection, query, [request.collection]) else [])]
+
+
+def _given_shots(file: Path | None, found: Found) -> ShotsFor:
+    if file is None:
+        return lambda path: None
+    from pgreel.exchange.shots import read_shots
+
+    lists = read_shots(file)
+    shots = {path: lists.for_video(path, len(found.files) == 1) for path in found.files}
+    unlisted = [path for path, given in shots.items() if given is None]
+    if len(unlisted) == len(shots):
+        raise InputError(f"{file} lists the shots of none of these files")
+    if unlisted:
+        say(printable(f"{file} has no shots for {len(unlisted)} file(s), such as {unlisted[0].name}: detecting them."))
+    return shots.get
+
+
+def _run(connection: Connection, batch: Batch, jobs: list[Job], request: Request) -> Iterator[Outcome]:
+    done: dict[Path, float] = {}
+    with progress() as display:
+        bar = display.add_task("", total=sum(map(_size, jobs)))
+
+        def advance(job: Job, fraction: float) -> None:
+            step, done[job.path] = fraction - done.get(job.path, 0), fraction
+            display.update(bar, advance=step * _size(job), description=printable(job.path.name[-40:]))
+
+        if request.scheduler is None:
+            cores = request.jobs or workers.available_cores()
+            results = workers.run_all(partial(_work, batch), jobs, _size, cores, advance)
+        else:
+            from pgreel.ingest.cluster import run_on_cluster
+
+            results = run_on_cluster(request.scheduler, batch, jobs)
+        for job, result in results:
+            outcome = Outcome(job.path, Result.failed, result.reason) if isinstance(result, workers.Lost) else result
+            if outcome.result is Result.failed and not job.stored:
+                record_failure(connection, batch.collection, job, printable(outcome.reason or ""))
+            advance(job, 1)
+            _tell(outcome)
+            yield outcome
+
+
+def _work(batch: Batch, job: Job, threads: int, report: workers.Report) -> Outcome:
+    from pgreel.ingest.video import load_video  # Only workers pay for the decoder's imports.
+
+    return load_video(batch, job, threads, report)
+
+
+def _size(job: Job) -> int:
+    return job.stamp.size_bytes + 1
+
+
+def _tell(outcome: Outcome) -> None:
+    if outcome.reason:
+        say(printable(f"{outcome.path}: {outcome.result}: {' '.join(outcome.reason.splitlines())}"))
+
+
+def _summarize(outcomes: list[Outcome], found: Found, elapsed_s: float) -> None:
+    counts = Counter(outcome.result for outcome in outcomes)
+    say(f"Done in {elapsed_s:.1f} s: " + ", ".join(f"{counts[r]:,} {r}" for r in Result if counts[r]) + ".")
+    if shots := sum(outcome.shots for outcome in outcomes):
+        keyframes, duration_s = sum(each.keyframes for each in outcomes), sum(each.duration_s for each in outcomes)
+        say(f"Stored {shots:,} shot(s) and {keyframes:,} keyframe(s) from {duration_s:,.0f} s of footage.")
+    if others := found.other_suffixes:
+        kinds = ", ".join(suffix for suffix, _ in others.most_common(8))
+        say(printable(f"Passed over {others.total():,} file(s) of other kinds ({kinds})."))

@@ -1,0 +1,161 @@
+"""A worker's job: one file, from its bytes to one committed transaction."""
+
+import errno
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import cv2
+import psycopg
+
+from pgreel.database.connection import Connection, connect, scalar
+from pgreel.features import Feature, StoredKeyframe, StoredVideo
+from pgreel.ingest import store
+from pgreel.ingest.job import Batch, Job, Outcome, Result, Stamp, fingerprint
+from pgreel.ingest.spool import Spool
+from pgreel.media.analysis import analyze
+from pgreel.media.footage import Footage, Keyframe
+from pgreel.messages import explain
+from pgreel.workers import Report
+from pgreel_extension.color.layout import color_layout
+from pgreel_extension.errors import InputError, PgreelError
+from pgreel_extension.pictures import encode_jpeg
+
+PICTURE_PIXELS = 448 * 252
+PICTURE_QUALITY = 70
+
+
+def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
+    """Raises PgreelError if no other file could be loaded either: the server is gone, or a disk is full."""
+    try:
+        return _Load(_connection(batch.dsn), batch, job, threads, report).run()
+    except (psycopg.OperationalError, psycopg.errors.InsufficientPrivilege, psycopg.InternalError) as error:
+        _connection.cache_clear()
+        raise PgreelError(f"the load stopped at {job.path}: {explain(error)}") from None
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise PgreelError(f"the load stopped at {job.path}: no space is left for temporary files") from None
+        return Outcome(job.path, Result.failed, explain(error) or f"{type(error).__name__}: {error}")
+
+
+@cache
+def _connection(dsn: str) -> Connection:
+    connection = connect(dsn)
+    # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
+    connection.execute("SET synchronous_commit = off")
+    return connection
+
+
+def _small_picture(keyframe: Keyframe) -> bytes:
+    picture: Any = keyframe.picture
+    height, width = picture.shape[:2]
+    if (scale := math.sqrt(PICTURE_PIXELS / (width * height))) < 1:
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return encode_jpeg(picture, PICTURE_QUALITY)
+
+
+class _Load:
+    def __init__(self, connection: Connection, batch: Batch, job: Job, threads: int, report: Report) -> None:
+        self.connection, self.batch, self.job, self.threads, self.report = connection, batch, job, threads, report
+        # On a cluster, this machine may mount the root elsewhere.
+        directory = scalar(connection, "SELECT directory FROM reel._mounted_roots WHERE name = %s", [job.root])
+        self.path = Path(directory, job.relative_path)
+        self.watchers: dict[str, Any] = {}
+
+    def run(self) -> Outcome:
+        job = self.job = replace(self.job, fingerprint=self.job.fingerprint or fingerprint(self.path))
+        with self._alone():
+            row = self.connection.execute(
+                "SELECT * FROM reel.files WHERE fingerprint = %s AND collection = %s AND status <> 'failed'",
+                [job.fingerprint, self.batch.collection],
+            ).fetchone()
+            if row is None or job.has_other_shots(row):
+                return self._load(old_id=row.video_id if row else None)
+            if missing := job.features - set(row.features):
+                return self._extend(row.video_id, missing)
+            return Outcome(job.path, Result.unchanged)  # Another loader was first.
+
+    def _load(self, old_id: int | None) -> Outcome:
+        connection, batch, job = self.connection, self.batch, self.job
+        features = [feature for feature in batch.features if feature.name in job.features]
+        own = {"picture": _small_picture, "layout": lambda keyframe: color_layout(keyframe.picture)}
+        with self._decoded(features, own, shots=job.shots) as (footage, spool), connection.transaction():
+            replaced = store.clear_path(connection, batch.collection, job, batch.force)
+            if old_id is not None:
+                replaced += scalar(connection, "SELECT reel._remove_videos(%s, %s)", [[old_id], batch.force])
+            video_id = store.insert_video(connection, batch.collection, job, footage)
+            shot_ids = store.insert_shots(connection, video_id, footage.shots)
+            keyframes = store.insert_keyframes(connection, video_id, footage.shots, shot_ids, spool)
+            self._store(features, video_id, footage, shot_ids, keyframes, spool)
+        result = Result.partial if footage.damage else Result.replaced if replaced else Result.loaded
+        return Outcome(job.path, result, footage.damage, footage.duration_s, len(shot_ids), len(keyframes))
+
+    def _extend(self, video_id: int, missing: frozenset[str]) -> Outcome:
+        connection = self.connection
+        features = [feature for feature in self.batch.features if feature.name in missing or feature.derived]
+        shots, shot_ids = store.read_shots(connection, video_id)
+        keyframes = store.read_keyframes(connection, video_id)
+        frames = [keyframe.frame for keyframe in keyframes]
+        with self._decoded(features, {}, keyframes=frames) as (footage, spool), connection.transaction():
+            if list(spool.entries) != frames:
+                raise InputError("the file no longer decodes to the stored keyframes")
+            connection.execute(
+                "UPDATE reel.files SET features = ARRAY(SELECT unnest(features || %s) ORDER BY 1) WHERE video_id = %s",
+                [list(missing), video_id],
+            )
+            self._store(features, video_id, replace(footage, shots=shots), shot_ids, keyframes, spool)
+        return Outcome(self.job.path, Result.extended)
+
+    @contextmanager
+    def _decoded(self, features: list[Feature], own: dict[str, Any], **given: Any) -> Iterator[tuple[Footage, Spool]]:
+        self.watchers = {feature.name: watcher for feature in features if (watcher := feature.watch()) is not None}
+        with Spool(own | {feature.name: feature.describe for feature in features}, self.threads) as spool:
+            self.report(0)
+            footage = analyze(
+                self.path,
+                on_keyframe=spool.add,
+                watchers=list(self.watchers.values()),
+                threads=self.threads,
+                on_progress=self.report,
+                **given,
+            )
+            spool.drain()
+            self.report(None)
+            # Machines may read different times off one shared file, so only the planner's own path can be compared.
+            if self.path == self.job.path and Stamp.of(self.path) != self.job.stamp:
+                raise InputError("the file changed while it was being read; load it again")
+            yield footage, spool
+
+    def _store(
+        self,
+        features: list[Feature],
+        video_id: int,
+        footage: Footage,
+        shot_ids: list[int],
+        keyframes: list[StoredKeyframe],
+        spool: Spool,
+    ) -> None:
+        for feature in features:
+
+            def described(name: str = feature.name) -> Iterator[tuple[StoredKeyframe, Any]]:
+                return zip(keyframes, spool.read(name, (keyframe.frame for keyframe in keyframes)), strict=True)
+
+            watcher = self.watchers.get(feature.name)
+            video = StoredVideo(video_id, self.batch.collection, footage, shot_ids, described, watcher)
+            feature.store(self.connection, video)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Wait for any other loader that is working on the same content."""
+        key = [f"pgreel content {self.batch.collection} {self.job.fingerprint!r}"]
+        self.connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", key)
+        try:
+            yield
+        finally:
+            if not self.connection.closed:
+                self.connection.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
