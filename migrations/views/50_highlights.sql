@@ -1,0 +1,33 @@
+CREATE OR REPLACE VIEW reel.moment_labels AS
+SELECT m.moment_id, m.video_id, m.start_s, m.end_s, k.kept,
+       CASE WHEN g.moment_id IS NOT NULL THEN g.highlight
+            WHEN k.kept >= 0.7 THEN true
+            WHEN k.kept <= 0.3 THEN false END AS highlight
+FROM reel.moments m
+LEFT JOIN reel.given_labels g USING (moment_id)
+LEFT JOIN (SELECT video_id, range_agg(numrange(start_s::numeric, end_s::numeric)) AS ranges
+           FROM reel._kept GROUP BY video_id) v USING (video_id)
+LEFT JOIN LATERAL (
+    -- Rounded, so that 70 frames of 100 are 70% wherever they lie.
+    SELECT round(coalesce(sum(upper(part) - lower(part)), 0) / (m.end_s - m.start_s)::numeric, 6)::float8 AS kept
+    FROM unnest(v.ranges * nummultirange(numrange(m.start_s::numeric, m.end_s::numeric))) part
+    HAVING v.video_id IS NOT NULL
+) k ON true
+WHERE g.moment_id IS NOT NULL OR v.video_id IS NOT NULL;
+
+COMMENT ON VIEW reel.moment_labels IS
+    'What training learns from: a highlight was kept for at least 70% of its length, any other moment for at most 30%. NULL is in between.';
+
+CREATE OR REPLACE VIEW reel.models AS
+SELECT t.name, t.settings ->> 'method' AS method, s.name AS feature_set, t.collection,
+       (t.figures ->> 'videos')::integer AS videos,
+       (t.figures ->> 'validation')::float8 AS validation,
+       (t.figures ->> 'baseline')::float8 AS baseline,
+       t.trained_at, t.settings, t.figures,
+       reel._feature_table(t.feature_set_id) AS score_table, 'score_' || t.slot AS score_column
+FROM reel.trained_models t
+LEFT JOIN reel.feature_sets s USING (feature_set_id)
+UNION ALL
+SELECT 'motion', 'built-in', NULL, NULL, NULL, NULL, NULL, NULL, '{}', '{}', 'reel.moment_motion', 'motion';
+
+COMMENT ON VIEW reel.models IS 'Every model, with its settings, its cross-validated figure and the column that holds its scores.';

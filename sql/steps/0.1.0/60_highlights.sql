@@ -1,0 +1,13 @@
+CREATE SCHEMA reel_features;
+COMMENT ON SCHEMA reel_features IS 'Tables of features, whose generated columns are the models. Training changes them, so migrations ignore them.';
+
+CREATE TYPE reel.highlight AS (
+    rank integer,
+    h_factor double precision,
+    moment_id bigint,
+    video_id bigint,
+    path text,
+    start_s double precision,
+    end_s double precision
+);
+COMMENT ON TYPE reel.highlight IS 'One ranked moment. A higher h_factor is better.';
