@@ -72,7 +72,7 @@ class _Event:
 
 
 def read_edl(path: Path, finder: Finder, rate: Fraction | None = None) -> list[Clip]:
-    """What the picture events use of the videos that the finder knows. `rate` is the timeline's, which no EDL states."""
+    """What the picture events use of the finder's videos. `rate` is the timeline's, which no EDL states."""
     found = [(event, finder.find(*event.names, event.reel)) for event in _events(path)]
     known = [(event, source) for event, source in found if source is not None]
     if known and rate is None:
