@@ -1,0 +1,82 @@
+"""Running the ONNX graphs of reel.networks."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pgreel_extension.errors import PgreelError
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_STANDARD = "Add Concat Gather Identity LayerNormalization MatMul Mul Reshape Slice Sub Transpose Cast Expand Shape"
+_FUSED = "DynamicQuantizeMatMul FastGelu Gelu MultiHeadAttention"
+OPERATORS = dict.fromkeys(_STANDARD.split(), "") | dict.fromkeys(_FUSED.split(), "com.microsoft")
+"""The operators that a graph may use, with their domains. All of them are plain arithmetic."""
+
+# The fields of onnx.proto that a graph may have, by number: None for any value, the allowed values, or a message's
+# own fields. That leaves out every place where a path can stand: external data, and tensors or graphs in attributes.
+_Fields = dict[int, Any]
+_TENSOR: _Fields = dict.fromkeys([1, 2, 8, 9])  # dims, data_type, name, raw_data
+_ATTRIBUTE: _Fields = dict.fromkeys([1, 2, 3, 8, 20])  # name, f, i, ints, type
+_NODE: _Fields = {1: None, 2: None, 4: {name.encode() for name in OPERATORS}, 5: _ATTRIBUTE, 7: {b"", b"com.microsoft"}}
+_GRAPH: _Fields = {1: _NODE, 2: None, 5: _TENSOR, 11: None, 12: None}  # node, name, initializer, input, output
+_MODEL: _Fields = {1: None, 7: _GRAPH, 8: None}  # ir_version, graph, opset_import
+
+_sessions: dict[bytes, InferenceSession] = {}
+_opening = threading.Lock()
+
+
+def session(sha256: bytes, graph: Callable[[], bytes]) -> InferenceSession:
+    """This process's session for a graph, which is asked for only the first time. Threads may share it."""
+    with _opening:
+        if sha256 not in _sessions:
+            _sessions[sha256] = open_graph(graph())
+        return _sessions[sha256]
+
+
+def stored_session(plpy: Any, name: str) -> InferenceSession:
+    """Inside the server, the session for the row of reel.networks with that name."""
+
+    def column(which: str) -> bytes:
+        rows = plpy.prepare(f"SELECT {which} FROM reel.networks WHERE name OPERATOR(pg_catalog.=) $1", ["text"])
+        for row in rows.execute([name]):
+            return row[which]
+        raise PgreelError(f"the database lacks the network {name}; load footage with the feature that uses it")
+
+    return session(column("sha256"), lambda: column("graph"))
+
+
+def open_graph(graph: bytes) -> InferenceSession:
+    """A session that runs on the calling thread. The graph may come from a role that must not reach files."""
+    import onnxruntime
+    from google.protobuf.message import DecodeError
+
+    try:
+        _check(graph, _MODEL)
+    except (DecodeError, TypeError):
+        raise PgreelError("the network is not an ONNX graph") from None
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # It would keep a plan for each shape of picture.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.add_session_config_entry("session.load_model_format", "ONNX")
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise PgreelError(f"the network cannot be run: {error}") from None
+
+
+def _check(message: bytes, allowed: _Fields) -> None:
+    from google.protobuf.empty_pb2 import Empty
+    from google.protobuf.unknown_fields import UnknownFieldSet
+
+    for field in UnknownFieldSet(Empty.FromString(message)):
+        rule = allowed.get(field.field_number, set())
+        if isinstance(rule, dict):
+            _check(field.data, rule)
+        elif rule is not None and field.data not in rule:
+            raise PgreelError("the network holds more than arithmetic on its own weights, so it is not run")

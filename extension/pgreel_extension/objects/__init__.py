@@ -1,0 +1,1 @@
+"""Finding an object by the patches of DINOv2."""

@@ -1,0 +1,1 @@
+"""Turning published weights into ONNX graphs, and keeping those in the database."""
