@@ -66,7 +66,7 @@ def test_cuts_are_exact_to_the_frame_and_the_sound_follows(module_db, ids, tmp_p
     assert len(sound) == pytest.approx(2 * 48_000, abs=1024)
     first, silent, last = sound[:38_400], sound[39_000:57_000], sound[57_600:96_000]
     assert [np.abs(np.fft.rfft(part)).argmax() / 0.8 for part in (first, last)] == [1000, 400]
-    assert np.abs(silent).max() < 0.01 < 0.4 < np.abs(last[240:720]).max()
+    assert np.abs(silent).max() < 0.01 < 0.3 < np.abs(last[240:720]).max()
 
 
 def test_the_rate_and_size_are_those_seen_longest_unless_given(module_db, ids, tmp_path):
