@@ -20,9 +20,9 @@ from sqlalchemy.dialects.postgresql import ARRAY, REAL
 from .base import ANALYSTS_WRITE, entered_for, identity, metadata
 
 
-def of_topic(**options: bool) -> Column[str]:
+def of_topic(primary_key: bool = False) -> Column[str]:
     key = ForeignKey("topics.name", onupdate="CASCADE", ondelete="CASCADE")
-    return Column("topic", Text, key, nullable=False, **options)  # type: ignore[arg-type]
+    return Column("topic", Text, key, nullable=False, primary_key=primary_key)
 
 
 Table(
@@ -45,7 +45,7 @@ Table(
     entered_for("keyframes.keyframe_id", nullable=True, index=True),
     Column("phrase", Text),
     Column("box", ARRAY(Integer), comment="With a mask, the box around it."),
-    Column("mask", LargeBinary, comment="An image of the example's size that is bright on the object."),
+    Column("mask", LargeBinary, comment="A PNG of the example's size that is white on the object."),
     Column("negative", Boolean, nullable=False, server_default="false"),
     Column("source", Text, comment="The name of the file that it came from."),
     Column("source_shot", Text, comment="The name of the shot that it came from, if the topic file says so."),
@@ -69,8 +69,8 @@ Table(
     Column("elapsed_s", Double, comment="Since the search for this topic began."),
     entered_for("keyframes.keyframe_id", nullable=True, index=True, comment="The keyframe that was shown."),
     Column("box", ARRAY(Integer), comment="Where that keyframe shows the object."),
-    Column("imported", Boolean, nullable=False, server_default="false", comment="An answer key, not a searcher's."),
+    Column("imported", Boolean, primary_key=True, server_default="false", comment="From an answer key."),
     CheckConstraint("elapsed_s >= 0 AND elapsed_s < 'infinity'", name="elapsed"),
-    comment="Whether a shot shows a topic. A shot has one judgment for each topic, the latest.",
+    comment="Whether a shot shows a topic. It keeps the searchers' latest judgment apart from the answer key's.",
     info=ANALYSTS_WRITE,
 )

@@ -1,0 +1,101 @@
+CREATE OR REPLACE FUNCTION reel.judge(
+    topic text,
+    shot_id bigint,
+    relevant boolean DEFAULT true,
+    judged_by text DEFAULT current_user,
+    elapsed_s double precision DEFAULT NULL,
+    keyframe_id bigint DEFAULT NULL,
+    box integer[] DEFAULT NULL
+) RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]), reel._check_line('judged_by', judged_by, 100);
+    SELECT reel._reject('relevant cannot be NULL', 'Take a judgment back with reel.unjudge.') WHERE relevant IS NULL;
+    SELECT reel._reject(format('elapsed_s cannot be %s', elapsed_s)) WHERE NOT (elapsed_s >= 0 AND elapsed_s < 'infinity');
+    SELECT reel._reject(format('keyframe %s is not in shot %s', $6, $2))
+    WHERE $6 IS NOT NULL AND NOT EXISTS (SELECT FROM reel.keyframes f WHERE f.keyframe_id = $6 AND f.shot_id = $2);
+    SELECT reel._reject('a box needs the keyframe_id that it was drawn on') WHERE box IS NOT NULL AND keyframe_id IS NULL;
+
+    INSERT INTO reel.judgments (topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box)
+    VALUES ($1, $2, $3, $4, $5, $6,
+            CASE WHEN $7 IS NOT NULL THEN (reel._marked_region(NULL, reel._frame_size($6), $7, NULL)).box END)
+    ON CONFLICT (topic, shot_id, imported) DO UPDATE
+    SET (relevant, judged_by, judged_at, elapsed_s, keyframe_id, box) = (
+        excluded.relevant, excluded.judged_by, excluded.judged_at, excluded.elapsed_s, excluded.keyframe_id, excluded.box)
+$$;
+COMMENT ON FUNCTION reel.judge IS 'Record whether a shot shows a topic, in place of any earlier judgment by a searcher.';
+
+CREATE OR REPLACE FUNCTION reel.unjudge(topic text, shot_id bigint) RETURNS boolean
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]);
+    WITH gone AS (DELETE FROM reel.judgments j WHERE j.topic = $1 AND j.shot_id = $2 AND NOT j.imported RETURNING 1)
+    SELECT EXISTS (SELECT FROM gone)
+$$;
+COMMENT ON FUNCTION reel.unjudge IS 'Take back the searcher''s judgment of a shot. Returns whether there was one.';
+
+CREATE OR REPLACE FUNCTION reel.undo_judgment(topic text, judged_by text DEFAULT current_user) RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic);
+    SELECT latest.shot_id
+    FROM (SELECT j.shot_id FROM reel.judgments j WHERE j.topic = $1 AND j.judged_by = $2 AND NOT j.imported
+          ORDER BY j.judged_at DESC LIMIT 1) latest
+    WHERE reel.unjudge(topic, latest.shot_id)
+$$;
+COMMENT ON FUNCTION reel.undo_judgment IS 'Take back a searcher''s latest judgment of a topic. Returns its shot_id, or NULL.';
+
+CREATE OR REPLACE FUNCTION reel.relevance(topic text) RETURNS TABLE (shot_id bigint, relevant boolean)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic);
+    SELECT j.shot_id, j.relevant FROM reel.judgments j
+    WHERE j.topic = $1 AND j.imported = EXISTS (SELECT FROM reel.judgments i WHERE i.topic = $1 AND i.imported)
+$$;
+COMMENT ON FUNCTION reel.relevance IS 'What a topic is evaluated against: its imported answer key, or else its searchers'' judgments.';
+
+CREATE OR REPLACE FUNCTION reel.search_unjudged(
+    topic text,
+    method text DEFAULT 'object',
+    collection text DEFAULT NULL,
+    k integer DEFAULT 20,
+    video_ids bigint[] DEFAULT NULL,
+    shot_ids bigint[] DEFAULT NULL
+) RETURNS SETOF reel.hit
+LANGUAGE plpgsql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    examples reel._example[] := reel._topic_examples(topic);
+    judged bigint[];
+    accepted bigint[];
+    depth integer;
+    hits reel.hit[];
+BEGIN
+    PERFORM reel._check_k(k);
+    SELECT coalesce(array_agg(j.shot_id), '{}'), coalesce(array_agg(j.shot_id ORDER BY j.judged_at DESC) FILTER (WHERE j.relevant), '{}')
+    INTO judged, accepted FROM reel.judgments j WHERE j.topic = topic AND NOT j.imported;
+    depth := least(reel._fusion_depth(k)::bigint + cardinality(judged), 2147483647);
+
+    -- Each example costs search time, so only the latest accepted ones count. A whole frame would drown a marked
+    -- object, and the method of a topic without pictures may lack its feature.
+    examples := examples || ARRAY(
+        SELECT (NULL, j.keyframe_id, NULL, j.box, NULL, false)::reel._example
+        FROM reel.judgments j
+        WHERE j.topic = topic AND NOT j.imported AND j.relevant AND j.keyframe_id IS NOT NULL
+          AND EXISTS (SELECT FROM unnest(examples) e
+                      WHERE e.phrase IS NULL AND NOT e.negative AND (j.box IS NOT NULL OR e.box IS NULL))
+        ORDER BY j.judged_at DESC LIMIT 6);
+    hits := ARRAY(SELECT h FROM reel._search_mixed(topic, examples, method, (collection, video_ids, shot_ids), depth) h);
+
+    RETURN QUERY SELECT * FROM reel.fuse(
+        reel._without(hits, judged),
+        reel._without(ARRAY(SELECT p FROM reel.prna(accepted[:50], depth, false, false, collection, video_ids, shot_ids) p), judged),
+        weights => '{1,0.25}', k => k);
+END
+$$;
+COMMENT ON FUNCTION reel.search_unjudged IS 'The next shots to judge. Accepted shots feed back as examples and as PRNA seeds.';
+
+CREATE OR REPLACE FUNCTION reel._without(hits reel.hit[], shot_ids bigint[]) RETURNS reel.hit[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT (row_number() OVER (ORDER BY h.rank), h.score, h.shot_id, h.video_id, h.collection, h.path,
+                h.start_s, h.end_s, h.keyframe_id, h.time_s, h.box)::reel.hit
+        FROM unnest(hits) h WHERE h.shot_id NOT IN (SELECT unnest(shot_ids)))
+$$;
+COMMENT ON FUNCTION reel._without IS 'Hits less some shots, ranked from 1 again.';

@@ -1,0 +1,77 @@
+CREATE OR REPLACE FUNCTION reel.recipes() RETURNS TABLE (recipe text, interactive boolean, description text)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 12 SET search_path = pg_catalog, pg_temp AS $$
+    VALUES ('best', false, 'Object search, with any phrase, spread to neighboring shots'),
+           ('paper1', true, 'Dominant color, indoors or outdoors as the example clips are'),
+           ('paper2', true, 'Dominant color among the shots that PRNA finds in Advanced Dominant Color scenes'),
+           ('paper3', false, 'PRNA within Advanced Dominant Color scenes'),
+           ('paper4', false, 'PRNA within scenes by dominant color and color layout'),
+           ('prna', false, 'PRNA through whole videos, filled up with the longest shots'),
+           ('object', false, 'Object search, with any phrase'),
+           ('color', false, 'Dominant color, with any phrase'),
+           ('layout', false, 'Color layout, with any phrase'),
+           ('text', false, 'The phrases alone'),
+           ('judged', true, 'The shots that searchers accepted, in the order of judging')
+$$;
+COMMENT ON FUNCTION reel.recipes IS 'The ways in which a run can answer a topic.';
+
+CREATE OR REPLACE FUNCTION reel._recipe(recipe text, OUT interactive boolean, OUT description text)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject_name('recipe', recipe, array_agg(r.recipe)) FROM reel.recipes() r
+    HAVING bool_or(r.recipe = $1) IS NOT TRUE;
+    SELECT r.interactive, r.description FROM reel.recipes() r WHERE r.recipe = $1
+$$;
+COMMENT ON FUNCTION reel._recipe IS 'Look up a recipe, or refuse an unknown one.';
+
+CREATE OR REPLACE FUNCTION reel.topic_seeds(topic text, collection text DEFAULT NULL) RETURNS bigint[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic), reel._check_collection(collection);
+    WITH example AS (
+        SELECT e.example_id, e.image,
+               coalesce(f.shot_id, (SELECT named[1] FROM reel._shots_named(e.source_shot, $2) named WHERE cardinality(named) = 1)) AS shot_id
+        FROM reel.examples e LEFT JOIN reel.keyframes f USING (keyframe_id)
+        WHERE e.topic = $1 AND NOT e.negative
+    ),
+    untraced AS (
+        SELECT array_agg(e.example_id) AS ids, array_agg(e.image) AS images
+        FROM example e WHERE e.shot_id IS NULL AND e.image IS NOT NULL HAVING count(*) > 0
+    )
+    SELECT ARRAY(
+        SELECT s.shot_id
+        FROM (SELECT e.example_id, e.shot_id FROM example e
+              UNION ALL
+              SELECT u.ids[t.number], t.shot_id FROM untraced u, reel.trace_frames(u.images, $2) t) s
+        WHERE s.shot_id IS NOT NULL GROUP BY 1 ORDER BY min(s.example_id), 1)
+$$;
+COMMENT ON FUNCTION reel.topic_seeds IS 'The shots that a topic''s positive examples were taken from, where they can be traced.';
+
+CREATE OR REPLACE FUNCTION reel.search_recipe(
+    topic text,
+    recipe text DEFAULT 'best',
+    collection text DEFAULT NULL,
+    k integer DEFAULT 20,
+    video_ids bigint[] DEFAULT NULL
+) RETURNS SETOF reel.hit
+LANGUAGE plpgsql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+BEGIN
+    PERFORM reel._recipe(recipe), reel._check_topic(topic), reel._check_collection(collection), reel._check_k(k);
+    CASE recipe
+    WHEN 'best' THEN
+        RETURN QUERY SELECT * FROM reel.spread(
+            ARRAY(SELECT h FROM reel.search_topic(topic, 'object', collection, reel._fusion_depth(k), video_ids) h),
+            k, video_ids => video_ids);
+    WHEN 'prna' THEN
+        RETURN QUERY SELECT * FROM reel.prna(reel.topic_seeds(topic, collection), k, false, true, collection, video_ids);
+    WHEN 'judged' THEN
+        RETURN QUERY SELECT * FROM reel.as_hits(ARRAY(
+            SELECT j.shot_id
+            FROM reel.judgments j JOIN reel.shots s USING (shot_id) JOIN reel.files f USING (video_id)
+            WHERE j.topic = topic AND j.relevant AND NOT j.imported
+              AND (collection IS NULL OR f.collection = collection) AND (video_ids IS NULL OR f.video_id = ANY (video_ids))
+            ORDER BY j.judged_at, j.shot_id LIMIT k));
+    ELSE
+        RETURN QUERY SELECT * FROM reel.search_topic(topic, recipe, collection, k, video_ids);
+    END CASE;
+END
+$$;
+COMMENT ON FUNCTION reel.search_recipe IS 'Answer one topic as a run with this recipe would, without storing anything.';
