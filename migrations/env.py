@@ -1,4 +1,7 @@
-"""Runs the migrations against PGREEL_DSN or the embedded server, then renews the views."""
+"""Runs Alembic against PGREEL_DSN or the embedded server.
+
+An upgrade is one transaction: the extension, the migrations, then the views and privileges, which are renewed whole.
+"""
 
 import os
 from pathlib import Path
@@ -9,22 +12,33 @@ from alembic import context
 from sqlalchemy import NullPool, create_engine
 
 from pgreel.database.connection import resolve
+from pgreel_migrations import grants
 from pgreel_migrations.tables import metadata
 
-SEARCH_PATH = """
-    SELECT set_config('search_path', 'pg_catalog, ' || extnamespace::regnamespace, true)
-    FROM pg_extension WHERE extname = 'vector'
+# Made one by one, since CASCADE would put pgvector into pgreel's schema.
+EXTENSIONS = """
+    SELECT pg_advisory_xact_lock(hashtextextended('pgreel upgrade', 0));
+    CREATE EXTENSION IF NOT EXISTS plpython3u;
+    CREATE EXTENSION IF NOT EXISTS vector;
+    CREATE EXTENSION IF NOT EXISTS pgreel;
+    ALTER EXTENSION pgreel UPDATE;
 """
+VECTOR_SCHEMA = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
 
 
 def _is_ours(name: str | None, kind: str, parents: Any) -> bool:
     return kind != "schema" or name == metadata.schema
 
 
+def _run(statement: str) -> Any:
+    return connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+
+
 dsn = context.config.attributes.get("dsn") or resolve(os.environ.get("PGREEL_DSN"))
-engine = create_engine("postgresql+psycopg://", creator=lambda: psycopg.connect(dsn), poolclass=NullPool)
+engine = create_engine(
+    "postgresql+psycopg://", creator=lambda: psycopg.connect(dsn, client_encoding="UTF8"), poolclass=NullPool
+)
 with engine.begin() as connection:
-    connection.exec_driver_sql(SEARCH_PATH)
     context.configure(
         connection,
         target_metadata=metadata,
@@ -32,8 +46,14 @@ with engine.begin() as connection:
         include_schemas=True,
         include_name=_is_ours,
     )
-    context.run_migrations()
     migration = context.get_context()
-    if migration.opts.get("destination_rev") and migration.get_current_revision() == context.get_head_revision():
+    upgrading = "destination_rev" in migration.opts
+    if upgrading:
+        _run(EXTENSIONS)
+    vector_schema = _run(VECTOR_SCHEMA).scalar() or "public"
+    _run(f"SET LOCAL search_path = pg_catalog, {vector_schema}")
+    context.run_migrations()
+    if upgrading and migration.get_current_revision() == context.get_head_revision():
         for file in sorted((Path(__file__).parent / "views").glob("*.sql")):
-            connection.exec_driver_sql(file.read_text(encoding="utf-8"), execution_options={"no_parameters": True})
+            _run(file.read_text(encoding="utf-8"))
+        _run(";".join([*grants.statements(), f"GRANT USAGE ON SCHEMA {vector_schema} TO reel_analyst"]))

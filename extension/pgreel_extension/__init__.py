@@ -1,8 +1,13 @@
 """What pgreel computes: arrays in, arrays out. PL/Python and the loader both import it."""
 
 import os
+import sys
 
 __version__ = "0.1.0"
 
 # ONNX Runtime reads this when it is imported, and every process that runs a model imports this package first.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+if "plpy" in sys.builtin_module_names:
+    # A server can surely write only to its working directory, the cluster. Base backups skip this prefix.
+    os.environ.setdefault("NUMBA_CACHE_DIR", "pgsql_tmp_pgreel")

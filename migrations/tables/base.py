@@ -17,7 +17,10 @@ metadata = MetaData(
 )
 
 ANALYSTS_WRITE = {"writer": "reel_analyst"}
-"""The `info` of a table that analysts may change. Every other table is the loader's."""
+"""The `info` of a table that analysts may change. Every other table is the loader's, unless it is OWNER_WRITES."""
+
+OWNER_WRITES = {"writer": None}
+"""The `info` of a table that only SECURITY DEFINER functions may change."""
 
 
 class Named(UserDefinedType[Any]):

@@ -45,7 +45,7 @@ Table(
     metadata,
     identity("video_id"),
     Column("collection", Text, ForeignKey("collections.name", onupdate="CASCADE"), nullable=False),
-    Column("root", Text, ForeignKey("roots.name", onupdate="CASCADE"), nullable=False),
+    Column("root", Text, ForeignKey("roots.name", onupdate="CASCADE"), comment="NULL for imported features: no file."),
     Column("relative_path", Text, nullable=False),
     Column("fingerprint", LargeBinary, comment="SHA-256 of the content."),
     Column("size_bytes", BigInteger),

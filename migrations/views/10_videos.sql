@@ -14,7 +14,7 @@ FROM reel.roots r;
 COMMENT ON VIEW reel._mounted_roots IS 'The roots as this session''s machine mounts them.';
 
 CREATE OR REPLACE VIEW reel.videos AS
-SELECT f.video_id, f.collection, rtrim(r.directory, '/') || '/' || f.relative_path AS path,
+SELECT f.video_id, f.collection, concat_ws('/', rtrim(r.directory, '/'), f.relative_path) AS path,
        f.width, f.height, f.duration_s, f.frame_count,
        f.frame_rate_numerator::float8 / f.frame_rate_denominator AS frame_rate,
        f.start_timecode, f.recorded_at, f.loaded_at, f.status, f.error, f.has_sound, f.features,

@@ -46,7 +46,7 @@ DECLARE
 BEGIN
     SELECT f.collection, count(*) AS videos INTO lacking
     FROM reel.files f
-    WHERE f.status <> 'failed' AND NOT feature = ANY (f.features)
+    WHERE f.status <> 'failed' AND f.root IS NOT NULL AND NOT feature = ANY (f.features)
       AND (scope.collection IS NULL OR f.collection = scope.collection)
       AND (scope.video_ids IS NULL OR f.video_id = ANY (scope.video_ids))
       AND (scope.shot_ids IS NULL

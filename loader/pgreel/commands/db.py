@@ -1,10 +1,16 @@
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
-from pgreel.commands._options import Dsn
-from pgreel.database.connection import resolve
+from pgreel.commands._options import Dsn, Output
+from pgreel.database.connection import describe, open_connection, resolve
 from pgreel.messages import say
+from pgreel.output import Format, print_rows
+from pgreel_extension import __version__
+from pgreel_extension.errors import PgreelError
 
-app = typer.Typer(name="db", help="Manage the database.", no_args_is_help=True)
+app = typer.Typer(name="db", help="Run, install, upgrade and back up the database.", no_args_is_help=True)
 
 
 @app.command()
@@ -25,3 +31,80 @@ def stop() -> None:
 def url(dsn: Dsn = None) -> None:
     """Print the connection URL, for psql or a notebook."""
     print(resolve(dsn))
+
+
+@app.command()
+def status(format: Output = Format.table, dsn: Dsn = None) -> None:
+    """Name whatever is missing or mismatched, and the fix."""
+    from pgreel.database.status import Check, database, installation
+    from pgreel.server.embedded import Server
+
+    checks = []
+    if not dsn:
+        server = Server()
+        state = f"{'running' if server.running() else 'stopped'} in {server.places.home}"
+        checks.append(Check("embedded server", state, True, None))
+        dsn = server.url() if server.running() else None
+    if dsn:
+        with open_connection(dsn) as connection:
+            checks += [*installation(connection), *database(connection)]
+    print_rows(Check._fields, checks, format)
+    if not all(check.ok for check in checks):
+        raise typer.Exit(1)
+
+
+@app.command()
+def install(
+    pg_config: Annotated[Path, typer.Option(metavar="PATH", help="The installation's pg_config.")] = Path("pg_config"),
+    python: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The Python that its PL/Python uses, if that is not found.")
+    ] = None,
+) -> None:
+    """Put the extension and its Python into a PostgreSQL installation on this host."""
+    from pgreel.server.install import install
+
+    for place in install(pg_config, python):
+        say(f"Wrote {place}")
+    say("Next, for each database, as a superuser: pgreel db upgrade --dsn DSN")
+
+
+@app.command()
+def upgrade(dsn: Dsn = None) -> None:
+    """Create or update the extension and the tables. Needs a superuser."""
+    from pgreel.database import schema
+    from pgreel.database.status import installation
+
+    dsn = resolve(dsn)
+    with open_connection(dsn) as connection:
+        if failed := [check for check in installation(connection) if not check.ok]:
+            raise PgreelError("\n".join(f"{check.part}: {check.found}; {check.fix}" for check in failed))
+        schema.upgrade(dsn)
+        say(f"pgreel is at {__version__} in {describe(connection)}.")
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(dir_okay=False)],
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    dsn: Dsn = None,
+) -> None:
+    """Write the whole database to FILE, in pg_dump's custom format."""
+    from pgreel.database.backup import backup
+
+    if file.exists() and not force:
+        raise PgreelError(f"{file} exists; to replace it, use --force")
+    backup(resolve(dsn), file)
+    say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    force: Annotated[bool, typer.Option("--force", help="Replace what the database holds.")] = False,
+    dsn: Dsn = None,
+) -> None:
+    """Restore a backup, whole or not at all. Needs a superuser."""
+    from pgreel.database.backup import restore
+
+    restore(resolve(dsn), file, force)
+    say(f"Restored {file}.")

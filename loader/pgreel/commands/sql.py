@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 from typing import Annotated
 
@@ -9,7 +8,6 @@ from pgreel.commands._options import Dsn, Output
 from pgreel.database.connection import connect, resolve
 from pgreel.messages import say
 from pgreel.output import Format, print_result
-from pgreel_extension.errors import PgreelError
 
 app = typer.Typer()
 
@@ -34,12 +32,7 @@ def sql(
 
 
 def _become_psql(dsn: str | None) -> None:
-    from pgreel.database.connection import client_environment
-    from pgreel.server.places import Places
+    from pgreel.database import programs
 
-    target = resolve(dsn)
-    psql = shutil.which("psql", path=Places.default().runtime / "bin") or shutil.which("psql")
-    if psql is None:
-        raise PgreelError("psql is not on PATH; install PostgreSQL's client, or give the query as an argument")
-    conninfo, environment = client_environment(target)
-    os.execve(psql, ["psql", "--dbname", conninfo], environment)
+    command, environment = programs.command("psql", resolve(dsn))
+    os.execve(command[0], command, environment)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pgreel.messages import say
 from pgreel_extension import __version__
-from pgreel_extension.errors import PgreelError
+from pgreel_extension.errors import InputError, PgreelError
 
 if TYPE_CHECKING:
     import psycopg
@@ -26,22 +26,25 @@ def resolve(dsn: str | None) -> str:
     return server.url()
 
 
-def connect(dsn: str | None) -> Connection:
-    """An autocommit connection to a database that has this version of pgreel. Rows are named tuples."""
+def open_connection(dsn: str) -> Connection:
+    """An autocommit connection to any database. Rows are named tuples."""
     import psycopg
     from psycopg.rows import namedtuple_row
 
-    connection = psycopg.connect(
-        resolve(dsn),
-        autocommit=True,
-        row_factory=namedtuple_row,
-        fallback_application_name="pgreel",
-        client_encoding="UTF8",
-    )
+    options: Any = {"fallback_application_name": "pgreel", "client_encoding": "UTF8"}
+    try:
+        return psycopg.connect(dsn, autocommit=True, row_factory=namedtuple_row, **options)
+    except psycopg.ProgrammingError:  # libpq's own message may quote the password.
+        raise InputError("the DSN is malformed; it looks like postgresql://USER:PASSWORD@HOST:PORT/DATABASE") from None
+
+
+def connect(dsn: str | None) -> Connection:
+    """A connection to a database that has this version of pgreel."""
+    connection = open_connection(resolve(dsn))
     try:
         _check_version(connection)
         connection.add_notice_handler(lambda notice: say(notice.message_primary or ""))
-        for name, value in _session_settings().items():
+        for name, value in session_settings().items():
             connection.execute("SELECT set_config(%s, %s, false)", [name, value])
     except BaseException:
         connection.close()
@@ -65,21 +68,7 @@ def scalar(connection: Connection, query: Any, parameters: Any = None) -> Any:
     return None if row is None else row[0]
 
 
-def client_environment(dsn: str) -> tuple[str, dict[str, str]]:
-    """A conninfo for the command line of psql and its kin, and an environment that keeps the password off it."""
-    from psycopg.conninfo import conninfo_to_dict, make_conninfo
-
-    parts = {name: str(value) for name, value in conninfo_to_dict(dsn).items()}
-    environment = dict(os.environ)
-    if password := parts.pop("password", None):
-        environment["PGPASSWORD"] = password
-    for name, value in _session_settings().items():
-        escaped = value.replace("\\", "\\\\").replace(" ", "\\ ")
-        parts["options"] = f"{parts.get('options', '')} -c {name}={escaped}"
-    return make_conninfo("", **parts), environment
-
-
-def _session_settings() -> dict[str, str]:
+def session_settings() -> dict[str, str]:
     """PGREEL_ROOTS is NAME=DIR, or several joined by colons: where this machine mounts those roots."""
     import json
 

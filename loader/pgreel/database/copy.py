@@ -9,13 +9,14 @@ from pgreel.database.connection import Connection
 
 
 def copy_rows(connection: Connection, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
-    """Stream rows into a table of schema `reel`.
+    """Stream rows into a table, which is in schema `reel` unless its name says otherwise.
 
     `columns` maps each name to the type whose binary form is sent. For a type that psycopg does not know, such as
     pgvector's, name `bytea` and give the bytes of that form. `rows` may be lazy, but must not use the connection.
     """
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
-        sql.Identifier("reel", table), sql.SQL(", ").join(map(sql.Identifier, columns))
+        sql.Identifier(*(table.split(".") if "." in table else ("reel", table))),
+        sql.SQL(", ").join(map(sql.Identifier, columns)),
     )
     with connection.cursor().copy(statement) as copy:
         copy.set_types(list(columns.values()))

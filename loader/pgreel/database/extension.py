@@ -1,12 +1,12 @@
 """Building the extension's files from sql/ and extension/."""
 
 import hashlib
-import os
 from pathlib import Path
 
 import pgreel_extension
 import pgreel_migrations
 import pgreel_sql
+from pgreel.files import written_whole
 
 PACKAGE = Path(pgreel_extension.__file__).parent
 SQL = Path(pgreel_sql.__file__).parent
@@ -29,7 +29,8 @@ def scripts(sql: Path = SQL) -> dict[str, str]:
         parts = [f"-- {file.relative_to(sql)}\n{file.read_text(encoding='utf-8')}" for file in files]
         return "\n".join(['\\echo Use "CREATE EXTENSION pgreel CASCADE" to load this file. \\quit\n', *parts])
 
-    built = {"pgreel.control": (PACKAGE / "pgreel.control").read_text(), f"pgreel--{latest}.sql": script(releases)}
+    built = {"pgreel.control": (PACKAGE / "pgreel.control").read_text()}
+    built[f"pgreel--{latest}.sql"] = script(releases).replace("CREATE OR REPLACE ", "CREATE ")
     for position, earlier in enumerate(releases[:-1]):
         built[f"pgreel--{earlier}--{latest}.sql"] = script(releases[position + 1 :])
     return {name: text.replace("@version@", latest) for name, text in built.items()}
@@ -64,6 +65,5 @@ def _update(path: Path, content: bytes) -> None:
     if path.exists() and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    unfinished.write_bytes(content)
-    unfinished.replace(path)
+    with written_whole(path) as unfinished:
+        unfinished.write_bytes(content)

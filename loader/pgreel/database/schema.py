@@ -1,8 +1,9 @@
-"""Bringing a database to this version: first the extension, then Alembic's migrations."""
+"""Bringing a database to this version of the extension and the tables."""
 
 import psycopg
 from alembic import command
 from alembic.config import Config
+from alembic.script import ScriptDirectory
 from psycopg import sql
 
 from pgreel.database.extension import MIGRATIONS
@@ -14,16 +15,15 @@ def create_database(dsn: str, name: str) -> None:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
 
 
-def alembic_config(dsn: str) -> Config:
+def alembic_config(dsn: str | None = None) -> Config:
     config = Config(attributes={"dsn": dsn})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 
 
+def latest_revision() -> str | None:
+    return ScriptDirectory.from_config(alembic_config()).get_current_head()
+
+
 def upgrade(dsn: str) -> None:
-    with psycopg.connect(dsn) as connection:
-        # Made one by one, since CASCADE would put pgvector into pgreel's schema.
-        for name in ("plpython3u", "vector", "pgreel"):
-            connection.execute(sql.SQL("CREATE EXTENSION IF NOT EXISTS {}").format(sql.Identifier(name)))
-        connection.execute("ALTER EXTENSION pgreel UPDATE")
     command.upgrade(alembic_config(dsn), "head")

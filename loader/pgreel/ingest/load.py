@@ -64,7 +64,7 @@ def _find(connection: Connection, request: Request) -> Found:
         raise InputError("a collection needs a name")
     paths = request.paths
     if not paths:
-        query = "SELECT DISTINCT path FROM reel.videos WHERE collection = %s ORDER BY 1"
+        query = "SELECT DISTINCT path FROM reel.videos WHERE collection = %s AND root IS NOT NULL ORDER BY 1"
         paths = [Path(row.path) for row in connection.execute(query, [request.collection])]
         if not paths:
             raise InputError(f"name the videos, stills or folders to load; collection {request.collection} has none")

@@ -8,6 +8,8 @@ import pwd
 import stat
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,3 +88,13 @@ def make_private(directory: Path) -> None:
     directory.chmod(0o700)
     if account:
         os.chown(directory, account.pw_uid, account.pw_gid)
+
+
+@contextmanager
+def readable_by_all() -> Iterator[None]:
+    """For writing programs, which the server's account must read whatever root's umask is."""
+    previous = os.umask(0o022)
+    try:
+        yield
+    finally:
+        os.umask(previous)

@@ -1,0 +1,63 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pgreel.commands._options import BoxText, Collection, Dsn, Output, parse_box
+from pgreel.database.connection import connect
+from pgreel.messages import say
+from pgreel.output import Format, print_rows
+
+app = typer.Typer()
+
+_REST = "collection => %(collection)s, k => %(k)s, shot_ids => {shots}"
+IMAGE = f"reel.search_image(%(image)b, %(box)s::int[], %(method)s, {_REST})"
+TOPIC = f"reel.search_topic(%(topic)s, %(method)s, {_REST})"
+TEXT = f"reel.search_text(%(text)s, {_REST})"
+
+
+class Method(StrEnum):
+    object = "object"
+    color = "color"
+    layout = "layout"
+    frame = "frame"
+
+
+@app.command()
+def search(
+    image: Annotated[
+        Path | None, typer.Argument(exists=True, dir_okay=False, help="A picture of what to find.")
+    ] = None,
+    box: BoxText = None,
+    topic: Annotated[str | None, typer.Option(metavar="NAME", help="Search for a stored topic.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="PHRASE", help="Search by words.")] = None,
+    method: Annotated[Method, typer.Option(case_sensitive=False, help="How pictures are compared.")] = Method.object,
+    collection: Collection = None,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=2**31 - 1, help="How many shots to list.")] = 20,
+    sheet: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a contact sheet: .jpg or .png.")] = None,
+    clips: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the shots: .mp4, .otio or .edl.")] = None,
+    format: Output = Format.table,
+    dsn: Dsn = None,
+) -> None:
+    """Find the shots that show an image, a topic or a phrase."""
+    if sum(query is not None for query in (image, topic, text)) != 1:
+        raise typer.BadParameter("give one of IMAGE, --topic and --text")
+    if box is not None and image is None:
+        raise typer.BadParameter("--box goes with IMAGE")
+    if sheet:
+        from pgreel.sheet import check_sheet, write_sheet
+
+        check_sheet(sheet, limit)
+    data, corners = image.read_bytes() if image else None, parse_box(box)
+    call = (IMAGE if image else TEXT if topic is None else TOPIC).format(shots="NULL")
+    values = {"image": data, "box": corners, "topic": topic, "text": text, "method": method.value}
+    with connect(dsn) as connection:
+        cursor = connection.execute(f"SELECT * FROM {call}", values | {"collection": collection, "k": limit})
+        hits = cursor.fetchall()
+        print_rows([column.name for column in cursor.description or ()], hits, format)
+        if not hits:
+            say("Nothing was found.")
+        elif sheet:
+            write_sheet(connection, hits, sheet, data, corners)
+            say(f"Wrote {sheet}.")

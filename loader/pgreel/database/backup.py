@@ -1,0 +1,62 @@
+"""Backups, by pg_dump and pg_restore."""
+
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from psycopg import sql
+
+from pgreel.database import programs, schema
+from pgreel.database.connection import Connection, describe, open_connection, scalar
+from pgreel.files import written_whole
+from pgreel_extension.errors import InputError, PgreelError
+
+OTHER_RELATIONS = """
+    SELECT EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+                   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+                     AND n.nspname !~ '^(pg_.*|information_schema|reel|reel_features)$')
+"""
+DROP_PGREEL = b"DROP EXTENSION IF EXISTS pgreel CASCADE; DROP SCHEMA IF EXISTS reel, reel_features CASCADE;\n"
+
+
+def backup(dsn: str, file: Path) -> None:
+    command, environment = programs.command("pg_dump", dsn)
+    with written_whole(file) as unfinished:
+        unfinished.touch(mode=0o600)
+        # Pictures and descriptors hardly shrink, so more effort would only be slower.
+        options = ["--format", "custom", "--compress", "1", "--file", str(unfinished)]
+        if subprocess.run([*command, *options], env=environment).returncode:
+            raise PgreelError("pg_dump failed; no backup was written")
+
+
+def restore(dsn: str, file: Path, force: bool) -> None:
+    """Restore in one transaction, then bring what was restored to this version."""
+    unpack = [programs.find("pg_restore"), str(file.resolve())]
+    listing = subprocess.run([*unpack, "--list"], capture_output=True, text=True, errors="replace")
+    if listing.returncode or "EXTENSION - pgreel" not in listing.stdout:
+        raise InputError(f"{file} is not a backup of a pgreel database. {listing.stderr.strip()}")
+    with open_connection(dsn) as connection:
+        installed = scalar(connection, "SELECT to_regclass('reel.files') IS NOT NULL")
+        shared = scalar(connection, OTHER_RELATIONS)
+        if installed and not force and (shared or _holds_data(connection)):
+            raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
+    replacing = force or not shared
+    command, environment = programs.command("psql", dsn)
+    options = ["--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--file", "-"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen([*command, *options], env=environment, bufsize=0, **pipes) as psql, suppress(BrokenPipeError):  # type: ignore[call-overload]
+        psql.stdin.write(b"SET client_min_messages = warning; BEGIN;\n" + (DROP_PGREEL if replacing else b""))
+        unpack += ["--no-owner", "--file", "-", *(["--clean", "--if-exists"] if replacing else [])]
+        whole = subprocess.run(unpack, stdout=psql.stdin).returncode == 0
+        if whole:  # psql's own --single-transaction would commit a dump that broke off.
+            psql.stdin.write(b"COMMIT;\nANALYZE;\n")
+    if psql.returncode or not whole:
+        raise PgreelError("the restore failed; the database is as it was")
+    schema.upgrade(dsn)
+
+
+def _holds_data(connection: Connection) -> bool:
+    return any(
+        scalar(connection, sql.SQL("SELECT EXISTS (TABLE {})").format(sql.Identifier(*table)))
+        for table in connection.execute("SELECT * FROM reel._tables() WHERE name <> 'alembic_version'").fetchall()
+    )
