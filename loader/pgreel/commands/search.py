@@ -15,6 +15,11 @@ _REST = "collection => %(collection)s, k => %(k)s, shot_ids => {shots}"
 IMAGE = f"reel.search_image(%(image)b, %(box)s::int[], %(method)s, {_REST})"
 TOPIC = f"reel.search_topic(%(topic)s, %(method)s, {_REST})"
 TEXT = f"reel.search_text(%(text)s, {_REST})"
+SHOTS = {
+    None: "NULL",
+    True: "reel.indoor_shots(true, %(collection)s)",
+    False: "reel.indoor_shots(false, %(collection)s)",
+}
 
 
 class Method(StrEnum):
@@ -26,14 +31,13 @@ class Method(StrEnum):
 
 @app.command()
 def search(
-    image: Annotated[
-        Path | None, typer.Argument(exists=True, dir_okay=False, help="A picture of what to find.")
-    ] = None,
+    image: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False, help="What to find.")] = None,
     box: BoxText = None,
     topic: Annotated[str | None, typer.Option(metavar="NAME", help="Search for a stored topic.")] = None,
     text: Annotated[str | None, typer.Option(metavar="PHRASE", help="Search by words.")] = None,
     method: Annotated[Method, typer.Option(case_sensitive=False, help="How pictures are compared.")] = Method.object,
     collection: Collection = None,
+    indoor: Annotated[bool | None, typer.Option("--indoor/--outdoor", help="Only such shots, by their sound.")] = None,
     limit: Annotated[int, typer.Option(metavar="N", min=1, max=2**31 - 1, help="How many shots to list.")] = 20,
     sheet: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a contact sheet: .jpg or .png.")] = None,
     clips: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the shots: .mp4, .otio or .edl.")] = None,
@@ -49,8 +53,12 @@ def search(
         from pgreel.sheet import check_sheet, write_sheet
 
         check_sheet(sheet, limit)
+    if clips:
+        from pgreel.exchange.clips import check_output, write_clips
+
+        check_output(clips)
     data, corners = image.read_bytes() if image else None, parse_box(box)
-    call = (IMAGE if image else TEXT if topic is None else TOPIC).format(shots="NULL")
+    call = (IMAGE if image else TEXT if topic is None else TOPIC).format(shots=SHOTS[indoor])
     values = {"image": data, "box": corners, "topic": topic, "text": text, "method": method.value}
     with connect(dsn) as connection:
         cursor = connection.execute(f"SELECT * FROM {call}", values | {"collection": collection, "k": limit})
@@ -58,6 +66,10 @@ def search(
         print_rows([column.name for column in cursor.description or ()], hits, format)
         if not hits:
             say("Nothing was found.")
-        elif sheet:
+            return
+        if sheet:
             write_sheet(connection, hits, sheet, data, corners)
             say(f"Wrote {sheet}.")
+        if clips:
+            write_clips(connection, [(hit.video_id, hit.start_s, hit.end_s) for hit in hits], clips)
+            say(f"Wrote {clips}.")

@@ -14,8 +14,9 @@ def copy_rows(connection: Connection, table: str, columns: Mapping[str, str], ro
     `columns` maps each name to the type whose binary form is sent. For a type that psycopg does not know, such as
     pgvector's, name `bytea` and give the bytes of that form. `rows` may be lazy, but must not use the connection.
     """
+    name = table.split(".") if "." in table else ("reel", table)
     statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
-        sql.Identifier(*(table.split(".") if "." in table else ("reel", table))),
+        sql.Identifier(*name),
         sql.SQL(", ").join(map(sql.Identifier, columns)),
     )
     with connection.cursor().copy(statement) as copy:

@@ -2,6 +2,7 @@
 
 import errno
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -32,7 +33,7 @@ PICTURE_QUALITY = 70
 def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
     """Raises PgreelError if no other file could be loaded either: the server is gone, or a disk is full."""
     try:
-        return _Load(_connection(batch.dsn), batch, job, threads, report).run()
+        return _Load(_connection(batch.dsn, threading.get_ident()), batch, job, threads, report).run()
     except (psycopg.OperationalError, psycopg.errors.InsufficientPrivilege, psycopg.InternalError) as error:
         _connection.cache_clear()
         raise PgreelError(f"the load stopped at {job.path}: {explain(error)}") from None
@@ -43,7 +44,7 @@ def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
 
 
 @cache
-def _connection(dsn: str) -> Connection:
+def _connection(dsn: str, thread: int) -> Connection:
     connection = connect(dsn)
     # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
     connection.execute("SET synchronous_commit = off")
