@@ -27,12 +27,16 @@ def stored(module_db):
                SELECT shot_id, video_id, frame + 1, time_s + 0.04, area FROM reel.keyframes WHERE video_id = %s""",
             [video.video_id],
         )
-        ids = module_db.execute("SELECT keyframe_id, shot_id FROM reel.keyframes WHERE video_id = %s ORDER BY 1", video[:1])
+        ids = module_db.execute(
+            "SELECT keyframe_id, shot_id FROM reel.keyframes WHERE video_id = %s ORDER BY 1", video[:1]
+        )
         choices = [random_descriptors(random, 66, levels) for _ in range(shots + 2)]
         keyframes = [(*row, choices[random.integers(len(choices))]) for row in ids]
         add_tiles(module_db, video.video_id, keyframes)
         stored |= {keyframe_id: tiles for keyframe_id, _, tiles in keyframes}
-    module_db.execute("CREATE TABLE plain AS SELECT t.*, shot_id FROM reel.tiles t JOIN reel.keyframes USING (keyframe_id)")
+    module_db.execute(
+        "CREATE TABLE plain AS SELECT t.*, shot_id FROM reel.tiles t JOIN reel.keyframes USING (keyframe_id)"
+    )
     return stored
 
 
@@ -134,7 +138,9 @@ def test_the_distance_is_a_metric(module_db, seed, levels):
         [[literal(each) for each in descriptors.to_sql()]],
     ).fetchall()
     distances = np.reshape(rows, (25, 25))
-    shares = np.array([np.bincount(*each, 2**15) for each in zip(descriptors.colors, descriptors.weights(), strict=True)])
+    shares = np.array(
+        [np.bincount(*each, 2**15) for each in zip(descriptors.colors, descriptors.weights(), strict=True)]
+    )
     alike = np.array([abs(shares - each).max(axis=1) < 1e-9 for each in shares])
     assert not distances.diagonal().any()
     assert ((distances < 1e-7) == alike).all()

@@ -19,7 +19,9 @@ def png(picture):
 
 def literal(descriptor):
     """The text of a reel.dominant_colors, from a dictionary of its fields."""
-    arrays = (str(descriptor[name]).translate({91: "{", 93: "}", 32: ""}) for name in ("percentages", "colors", "variances"))
+    arrays = (
+        str(descriptor[name]).translate({91: "{", 93: "}", 32: ""}) for name in ("percentages", "colors", "variances")
+    )
     fields = (f'"{array}"' if "," in array else array for array in arrays)
     return f"({','.join(fields)},{descriptor['spatial_coherency']})"
 

@@ -23,7 +23,13 @@ _summing = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=T
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def cluster(
-    tiles: Floats, centers: Floats, sizes: Doubles, spreads: Doubles, near: NDArray[np.uint8], labels: Labels, errors: Floats
+    tiles: Floats,
+    centers: Floats,
+    sizes: Doubles,
+    spreads: Doubles,
+    near: NDArray[np.uint8],
+    labels: Labels,
+    errors: Floats,
 ) -> None:
     """Cluster each tile of 3 × n Luv values. `labels` and `errors` are room for n values each.
 

@@ -16,7 +16,9 @@ LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 Numbers = Sequence[int] | None
 
 
-def dominant_color_of(image: bytes, area: Numbers = None, box: Numbers = None, mask: bytes | None = None) -> dict[str, Any]:
+def dominant_color_of(
+    image: bytes, area: Numbers = None, box: Numbers = None, mask: bytes | None = None
+) -> dict[str, Any]:
     picture, seen = _marked_part(image, area, box, mask)
     from pgreel_extension.color.dominant import dominant_color
 
@@ -32,7 +34,9 @@ def layout_of(
     return color_layout(picture, luma, chroma, seen)
 
 
-def _marked_part(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> tuple[Picture, NDArray[np.bool_] | None]:
+def _marked_part(
+    image: bytes, area: Numbers, box: Numbers, mask: bytes | None
+) -> tuple[Picture, NDArray[np.bool_] | None]:
     """The pixels in a box, and which of them a mask lets through.
 
     With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame.

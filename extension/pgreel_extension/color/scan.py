@@ -160,7 +160,14 @@ def _scan(
 
 @_helper
 def _bound(
-    tables: Array, planes: Array, starts: Array, colors: Array, shares: Array, overlaps: Array, sums: Array, worst: float
+    tables: Array,
+    planes: Array,
+    starts: Array,
+    colors: Array,
+    shares: Array,
+    overlaps: Array,
+    sums: Array,
+    worst: float,
 ) -> int:
     """Put each tile's lower bound in sums[0], and count those that are no more than `worst`."""
     bounds, terms, totals = sums[0], sums[1], sums[2]
@@ -220,7 +227,9 @@ def _overlap(
     total = 0.0
     for i in range(count):
         for j in range(other_count):
-            total += weights[i] * other_weights[j] * _color_similarity(luv, np.int64(colors[i]), np.int64(other_colors[j]))
+            total += (
+                weights[i] * other_weights[j] * _color_similarity(luv, np.int64(colors[i]), np.int64(other_colors[j]))
+            )
     return total
 
 
