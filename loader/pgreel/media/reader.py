@@ -1,72 +1,187 @@
-"""Reading a video's frames and sound."""
+"""Reading a video's frames and sound, whole or from any time."""
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from fractions import Fraction
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 
-import av
 import numpy as np
-from numpy.typing import NDArray
 
+from pgreel.media.container import Container, Packet, seconds
+from pgreel.media.decoding import MAX_FRAME_PIXELS, PictureDecoder, Timed, decode_alone
 from pgreel.media.footage import SOUND_RATE
+from pgreel.media.frames import Screen, VideoFrame, WatchedFrame
+from pgreel.media.sound import Samples, SoundDecoder, Stretch, choose_track
 from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import Picture
 
-
-@dataclass
-class VideoFrame:
-    source: av.VideoFrame
-    time_s: float
-    duration_s: float
-    number: int = 0
-
-    def rgb(self, width: int, height: int) -> Picture:
-        return self.source.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA")
-
-    def gray(self, width: int, height: int) -> NDArray[np.uint8]:
-        return self.source.to_ndarray(width=width, height=height, format="gray", interpolation="AREA")
+_SAME_S = 0.0006  # Matroska rounds times to milliseconds.
+_SOUND_LEAD_S = 1.0  # Sound may be stored ahead of its picture, and its decoder needs a run-up.
+_EARLY_PACKETS = 4096
 
 
 class Video:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with av.open(f"file:{path}") as container:
-            if not container.streams.video:
-                raise InputError("no video stream")
-            stream = container.streams.video[0]
-            self.width, self.height = stream.width, stream.height
-            self.frame_rate = Fraction(stream.guessed_rate or 25)
-            self.has_sound = bool(container.streams.audio)
-            self.duration_s = (container.duration or 0) / av.time_base
+    """An open video. Opening decodes the first frame, which fixes time 0, the size and the orientation."""
+
+    def __init__(
+        self, path: Path, container: Container, threads: int, hasty: bool, on_progress: Callable[[float], None] | None
+    ) -> None:
+        self.path, self._container, self._threads, self._on_progress = path, container, threads, on_progress
+        self._done = 0.0
+        self.frame_rate = container.frame_rate
+        self.duration_s = container.duration_s
+        """The header's estimate, or 0."""
+        self.has_sound = bool(container.sounds)
+        self.start_timecode = next(container.tags("timecode"), None)
+        self.recorded_at = container.recorded_at
+        stream = container.video
+        if stream.width * stream.height > MAX_FRAME_PIXELS:
+            raise InputError(f"its frames are {stream.width}x{stream.height}; the limit is {MAX_FRAME_PIXELS:,} pixels")
+        self.decoder = PictureDecoder(container, threads, hasty=hasty)
+        self._packets = self._read(container)
+        self._early_sound: deque[Packet] = deque(maxlen=_EARLY_PACKETS)
+        self._first = self._decode_first()
+        self._origin_s = self.decoder.origin_s or 0.0
+        self.screen = Screen(self._first[0][0], stream.sample_aspect_ratio)
+        self.width, self.height = self.screen.width, self.screen.height
+
+    def _read(self, container: Container) -> Iterator[Packet]:
+        for packet in container.packets():
+            if self._on_progress:
+                if container is self._container:
+                    self._done = min(1.0, max(self._done, (packet.pos or 0) / container.size))
+                self._on_progress(self._done)
+            yield packet
+
+    def _decode_first(self) -> list[Timed]:
+        for packet in self._packets:
+            if packet.stream_index != self._container.video.index:
+                self._early_sound.append(packet)
+            elif first := list(self.decoder.decode(packet)):
+                return first
+        if first := list(self.decoder.decode(None)):
+            return first
+        reason = self.decoder.error or self._container.error
+        raise InputError("no frame could be decoded" + (f": {reason}" if reason else ""))
+
+    @cached_property
+    def _track(self) -> int | None:
+        return choose_track(self.path, self._container)
+
+    def _sound_decoder(self, container: Container, rate: int, channels: int) -> SoundDecoder:
+        stream = next(stream for stream in container.sounds if stream.index == self._track)
+        return SoundDecoder(stream, self._origin_s, rate, channels)
+
+    def play(self, on_sound: Callable[[Stretch], None] | None) -> Iterator[WatchedFrame]:
+        """Every frame, and the mono sound as it comes, from one reading of the file. It can be called once."""
+        track = self._track if on_sound else None
+        sound = None if track is None else self._sound_decoder(self._container, SOUND_RATE, 1)
+        picture = self._container.video.index
+
+        def decoded() -> Iterator[Timed]:
+            yield from self._first
+            for packet in itertools.chain(self._early_sound, self._packets, [None]):
+                if packet is None or packet.stream_index == picture:
+                    yield from self.decoder.decode(packet)
+                if on_sound and sound and (packet is None or packet.stream_index == track):
+                    for stretch in sound.decode(packet):
+                        on_sound(stretch)
+
+        for number, (source, time_s, duration_s) in enumerate(decoded()):
+            yield WatchedFrame(source, self.screen, time_s, duration_s, number)
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[VideoFrame]:
-        with av.open(f"file:{self.path}") as container:
-            for number, frame in enumerate(container.decode(video=0)):
-                time_s = float(number / self.frame_rate)
-                if time_s >= end_s - 1e-4:
+        """The frames whose time lies in a range."""
+        with self._reopen(start_s) as (container, packets):
+            decoder = PictureDecoder(container, self._threads, self._origin_s)
+            own = (packet for packet in packets if packet.stream_index == container.video.index)
+            decoded = itertools.chain.from_iterable(map(decoder.decode, itertools.chain(own, [None])))
+            for number, (source, time_s, duration_s) in enumerate(decoded):
+                if time_s >= end_s - _SAME_S:
                     return
-                if time_s >= start_s - 1e-4:
-                    yield VideoFrame(frame, time_s, float(1 / self.frame_rate), number)
+                if time_s >= start_s - _SAME_S:
+                    yield VideoFrame(source, self.screen, time_s, duration_s, number)
 
-    def sound(self, start_s: float, end_s: float, rate: int = SOUND_RATE, channels: int = 1) -> NDArray[np.float32]:
-        samples = np.zeros((channels, round((end_s - start_s) * rate)), np.float32)
-        if self.has_sound:
-            resampler = av.AudioResampler("fltp", "mono" if channels == 1 else "stereo", rate)
-            with av.open(f"file:{self.path}") as container:
-                parts = [part.to_ndarray() for frame in container.decode(audio=0) for part in resampler.resample(frame)]
-            heard = np.hstack(parts)[:, round(start_s * rate) :][:, : samples.shape[1]]
-            samples[:, : heard.shape[1]] = heard
+    def sound(self, start_s: float, end_s: float, rate: int = SOUND_RATE, channels: int = 1) -> Samples:
+        """Mono or stereo sound as channels × samples, with silence where the file has none."""
+        samples = np.zeros((channels, max(0, round((end_s - start_s) * rate))), np.float32)
+        if self._track is None:
+            return samples
+        with self._reopen(start_s - _SOUND_LEAD_S) as (container, packets):
+            decoder = self._sound_decoder(container, rate, channels)
+            own = (packet for packet in packets if packet.stream_index == self._track)
+            for time_s, heard in itertools.chain.from_iterable(map(decoder.decode, itertools.chain(own, [None]))):
+                offset = round(time_s * rate) - round(start_s * rate)
+                first, last = max(0, offset), min(samples.shape[1], offset + heard.shape[1])
+                if first < last:
+                    samples[:, first:last] = heard[:, first - offset : last - offset]
+                if last == samples.shape[1]:
+                    break
         return samples
+
+    def glimpses(self, count: int) -> Generator[VideoFrame]:
+        """The first frame, then key frames from about so many places, found without regard to exact times."""
+        yield VideoFrame(self._first[0][0], self.screen, 0.0, 0.0)
+        with closing(Container(self.path)) as container:
+            container.video.codec_context.thread_count = 1
+            seen = set()
+            for place in sorted(range(count), key=lambda place: abs(2 * place - count)):
+                container.seek(self._origin_s + self.duration_s * (place + 0.5) / count)
+                packet = _next_key_packet(container, self._read(container))
+                if packet is not None and packet.pos not in seen:
+                    seen.add(packet.pos)
+                    for source in decode_alone(container, packet):
+                        yield VideoFrame(source, self.screen, 0.0, 0.0)
+
+    @contextmanager
+    def _reopen(self, start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
+        """The file anew, with its packets from the last key frame at or before a time."""
+        stamp_s = self._origin_s + start_s + _SAME_S - (0.5 if self._container.lacks_display_times else 0)
+        # A seek can land late, so try earlier places. The last resort is to read, without decoding, from the start.
+        for lead_s in () if self._container.may_restart else (0, 2, 20):
+            if stamp_s - lead_s > self._origin_s + _SAME_S:
+                with closing(Container(self.path)) as container:
+                    container.seek(stamp_s - lead_s)
+                    packets = container.packets()
+                    key = _next_key_packet(container, packets)
+                    if key is not None and _stamp_s(container, key) <= stamp_s:
+                        yield container, _skip_to(container, itertools.chain([key], packets), stamp_s)
+                        return
+        with closing(Container(self.path)) as container:
+            yield container, _skip_to(container, container.packets(), stamp_s)
 
 
 @contextmanager
-def open_video(path: Path, threads: int = 1) -> Iterator[Video]:
-    try:
-        yield Video(path)
-    except av.FFmpegError as error:
-        raise InputError(error.strerror) from None
+def open_video(
+    path: Path, threads: int = 1, *, hasty: bool = False, on_progress: Callable[[float], None] | None = None
+) -> Iterator[Video]:
+    """Open a video, or raise InputError. `hasty` lets `play` skip filtering that does not show in a reduced frame."""
+    with closing(Container(path)) as container:
+        yield Video(path, container, threads, hasty, on_progress)
+
+
+def _stamp_s(container: Container, packet: Packet) -> float:
+    stamp = packet.dts if container.lacks_display_times else packet.pts
+    return math.inf if stamp is None else seconds(stamp, container.video)
+
+
+def _next_key_packet(container: Container, packets: Iterator[Packet]) -> Packet | None:
+    return next((each for each in packets if each.stream_index == container.video.index and each.is_keyframe), None)
+
+
+def _skip_to(container: Container, packets: Iterator[Packet], stamp_s: float) -> Iterator[Packet]:
+    """Drop the packets before the last key frame at or before a timestamp."""
+    held: list[Packet] = []
+    for packet in packets:
+        held.append(packet)
+        if packet.stream_index == container.video.index:
+            if _stamp_s(container, packet) > stamp_s or len(held) > _EARLY_PACKETS:
+                break
+            if packet.is_keyframe:
+                held = [packet]
+    yield from held
+    yield from packets

@@ -1,0 +1,180 @@
+"""A media file as streams of packets on one unbroken timeline."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.stream import Disposition
+
+from pgreel_extension.errors import InputError
+
+Packet = av.Packet  # type: ignore[type-arg]
+
+# Only formats that hold their own media: a playlist or a concat script would open other files, or the network.
+_FORMATS = (
+    "apng,asf,av1,avi,dhav,dv,flv,gif,gxf,h263,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
+    "rm,swf,vc1,vvc,wtv,yuv4mpegpipe,aac,aiff,flac,mp3,wav"
+)
+_STILL_BRANDS = ("heic", "heix", "mif1")
+_USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
+_LONGEST_GAP_S = 10.0
+
+
+class Container:
+    """An open file. Its packets can be read once."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self.size = path.stat().st_size
+            if not self.size:
+                raise InputError("the file is empty")
+            options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+            self._file = av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="replace")
+        except OSError as error:
+            raise InputError(f"the file cannot be read: {error.strerror}") from None
+        except av.FFmpegError:
+            raise InputError(_why_unreadable(path)) from None
+        self.format = self._file.format.name.partition(",")[0]
+        self.sounds = [stream for stream in self._file.streams.audio if stream.codec_context]
+        self.reached_s = 0.0
+        """The latest time of any packet so far."""
+        self.error: str | None = None
+        """What ended the reading early."""
+        try:
+            self.video = self._main_video()
+        except InputError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _main_video(self) -> av.VideoStream:
+        if self._file.metadata.get("major_brand") in _STILL_BRANDS:
+            raise InputError("HEIF stills are not supported; convert the file to JPEG")
+        videos = [stream for stream in self._file.streams.video if not stream.disposition & Disposition.attached_pic]
+        if not videos:
+            raise InputError("no video stream")
+        if not (videos := [stream for stream in videos if stream.codec_context]):
+            raise InputError("there is no decoder for its video codec")
+        return max(videos, key=lambda stream: (stream.width * stream.height, is_default(stream)))
+
+    @property
+    def lacks_display_times(self) -> bool:
+        """Whether the format stamps packets in decoding order only."""
+        return self.format in ("avi", "asf")
+
+    @property
+    def may_restart(self) -> bool:
+        """Whether files of this format can be joined end to end, so that a timestamp does not identify a place."""
+        return self.format in ("mpeg", "mpegts", "mpegvideo", "ogg")
+
+    @property
+    def frame_rate(self) -> Fraction:
+        """The exact rate, or the nominal one if it varies."""
+        rates = [rate for rate in (self.video.guessed_rate, self.video.average_rate) if rate and rate < 1000]
+        rate = Fraction(rates[0]) if rates else Fraction(25)
+        if rate != self.video.average_rate and rate.denominator not in (1, 1001):
+            nearby = [each for usual in _USUAL_RATES for each in (usual, usual * Fraction(1000, 1001))]
+            nearest = min(nearby, key=lambda each: abs(each - rate))
+            return nearest if abs(nearest / rate - 1) < 0.01 else rate
+        return rate
+
+    @property
+    def duration_s(self) -> float:
+        """What the header says or suggests; 0 if nothing."""
+        if self.format == "avi":  # FFmpeg shortens the duration to fit a truncated file, but not the count.
+            return seconds(self.video.frames, self.video)
+        return max(0, self._file.duration or 0) / av.time_base
+
+    def tags(self, *names: str) -> Iterator[str]:
+        """The values of these tags in the file and its streams, by order of name."""
+        holders: list[Any] = [self.video, self._file, *self._file.streams]
+        for name, holder in itertools.product(names, holders):
+            yield from (value for key, value in holder.metadata.items() if key.lower() == name)
+
+    @property
+    def recorded_at(self) -> datetime | None:
+        names = ("com.apple.quicktime.creationdate", "creation_time", "modification_date", "date")
+        for value in self.tags(*names):
+            with contextlib.suppress(ValueError):
+                moment = datetime.fromisoformat(value)
+                if moment.year > 1970:  # A camera without a clock writes the start of an epoch.
+                    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return None
+
+    def is_cut_short(self, slack_s: float) -> bool:
+        """Whether the header promises more than there was, once all packets are read."""
+        if self.format == "mov":
+            entries = self.video.index_entries
+            return len(entries) > 0 and entries[-1].pos + entries[-1].size > self.size
+        states_duration = self.format in ("matroska", "avi", "flv", "asf", "mxf", "rm")
+        return states_duration and self.reached_s < self.duration_s - slack_s
+
+    def seek(self, stamp_s: float) -> None:
+        """Go to a key frame near a timestamp, if the file allows it."""
+        with contextlib.suppress(av.FFmpegError):
+            self._file.seek(int(stamp_s / (self.video.time_base or 1)), stream=self.video)
+
+    def packets(self) -> Iterator[Packet]:
+        """The packets of all streams. Where timestamps restart or leap, they are shifted to carry on."""
+        ticks = {stream.index: float(stream.time_base or 0) for stream in self._file.streams}
+        joined = {stream.index for stream in (self.video, *self.sounds)} if self.may_restart else set()
+        timeline = _Timeline()
+        try:
+            for packet in self._file.demux():
+                if not packet.size:
+                    continue
+                index, stamp = packet.stream_index, packet.pts if packet.dts is None else packet.dts
+                if stamp is not None and (tick := ticks.get(index)):
+                    stamp_s, length_s = stamp * tick, (packet.duration or 0) * tick
+                    if index in joined and (shift := round(timeline.shift_s(index, stamp_s, length_s) / tick)):
+                        packet.dts = stamp + shift
+                        packet.pts = None if packet.pts is None else packet.pts + shift
+                    self.reached_s = max(self.reached_s, stamp_s + length_s)
+                yield packet
+        except av.FFmpegError as error:
+            self.error = error.strerror
+
+
+class _Timeline:
+    """Closes the breaks in the timestamps of joined recordings."""
+
+    def __init__(self) -> None:
+        self._due_s: dict[int, float] = {}
+        self._shifts_s: dict[int, float] = {}
+        self._latest_shift_s = 0.0
+
+    def shift_s(self, stream: int, stamp_s: float, length_s: float) -> float:
+        shift_s = self._shifts_s.setdefault(stream, self._latest_shift_s)
+        due_s = self._due_s.get(stream, stamp_s + shift_s)
+        if not -0.1 - length_s < stamp_s + shift_s - due_s < _LONGEST_GAP_S:
+            # The first stream to meet a break sets the shift. The others follow it, to stay in step.
+            if shift_s == self._latest_shift_s or not -0.1 < stamp_s + self._latest_shift_s - due_s < 1:
+                self._latest_shift_s = due_s - stamp_s
+            shift_s = self._shifts_s[stream] = self._latest_shift_s
+        self._due_s[stream] = stamp_s + shift_s + length_s
+        return shift_s
+
+
+def seconds(ticks: int, stream: av.stream.Stream) -> float:
+    base = stream.time_base
+    return ticks * base.numerator / base.denominator if base else 0.0
+
+
+def is_default(stream: av.stream.Stream) -> bool:
+    return bool(stream.disposition & Disposition.default)
+
+
+def _why_unreadable(path: Path) -> str:
+    with path.open("rb") as file:
+        if file.read(8)[4:] == b"ftyp":
+            return "its index (the moov atom) is missing or damaged, as when a recording or a copy is interrupted"
+    return "not a video in a supported format, or its header is damaged"

@@ -1,0 +1,100 @@
+"""Packets to frames with their times, carrying on past damage and keeping an account of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import av
+
+from pgreel.media.container import Container, Packet, seconds
+
+MAX_FRAME_PIXELS = 8192 * 4608
+
+Timed = tuple[av.VideoFrame, float, float]
+"""A frame, its time and how long it is shown."""
+
+
+class PictureDecoder:
+    """Gives frames strictly rising times. Without an origin, the first frame is at time 0."""
+
+    def __init__(
+        self, container: Container, threads: int, origin_s: float | None = None, *, hasty: bool = False
+    ) -> None:
+        self._container, self._stream = container, container.video
+        self._period_s = float(1 / container.frame_rate)
+        self._by_decoding_order = container.lacks_display_times
+        self.origin_s = origin_s
+        self._shift_s = 0.0
+        self._last_s: float | None = None
+        self._longest_s = 0.0
+        self.end_s = 0.0
+        self._faults = 0
+        self._first_fault_s = 0.0
+        self.error: str | None = None
+        codec = self._stream.codec_context
+        codec.thread_type = "SLICE" if codec.name == "theora" else "AUTO"  # Its frame threads differ after damage.
+        # Spare threads keep the cores busy while the caller works on a frame. Each holds frames of its own.
+        codec.thread_count = 1 if threads == 1 else min(2 * threads, 16 if codec.width * codec.height < 4e6 else 6)
+        codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        if hasty and codec.name == "h264":  # Nothing is predicted from these frames, so no error builds up.
+            codec.options["skip_loop_filter"] = "noref"
+
+    def decode(self, packet: Packet | None) -> Iterator[Timed]:
+        """Take a packet, or None at the end."""
+        if packet is not None and packet.is_corrupt and not self._container.may_restart:
+            self._note_fault()  # The file ends within it.
+            return
+        try:
+            frames = self._stream.decode(packet)
+        except av.EOFError:  # Told of the end twice.
+            return
+        except av.FFmpegError as error:
+            self.error = error.strerror
+            self._note_fault()
+            return
+        for frame in frames:
+            if frame.is_corrupt:
+                self._note_fault()
+            time_s = self._time_of(frame)
+            duration_s = seconds(frame.duration, self._stream) if frame.duration > 0 else self._period_s
+            self._longest_s = max(self._longest_s, time_s - (self._last_s or 0))
+            self._last_s, self.end_s = time_s, time_s + duration_s
+            yield frame, time_s, duration_s
+
+    def _time_of(self, frame: av.VideoFrame) -> float:
+        stamp = frame.dts if self._by_decoding_order else frame.pts
+        if self.origin_s is None:
+            self.origin_s = seconds(stamp or 0, self._stream)
+        if stamp is None:
+            return self.end_s
+        time_s = seconds(stamp, self._stream) - self.origin_s + self._shift_s
+        if self._last_s is None or time_s > self._last_s:
+            return time_s
+        if time_s > self._last_s - 0.5:  # A stray timestamp: later frames keep theirs.
+            return self._last_s + self._period_s / 10
+        self._shift_s += self.end_s - time_s
+        return self.end_s
+
+    def _note_fault(self) -> None:
+        if self._last_s is not None:  # A capture may well begin between key frames.
+            self._first_fault_s = self._first_fault_s if self._faults else self.end_s
+            self._faults += 1
+
+    def damage(self) -> str | None:
+        """What was lost, once the whole file is decoded."""
+        if self._container.is_cut_short(slack_s=0.5 + self._longest_s):
+            return f"the file is cut short: it ends at {self.end_s:.2f} s of {self._container.duration_s:.2f} s"
+        if self._container.error:
+            return f"the file cannot be read past {self.end_s:.2f} s: {self._container.error}"
+        if self._faults:
+            return f"some frames are damaged or missing, the first near {self._first_fault_s:.2f} s"
+        return None
+
+
+def decode_alone(container: Container, key: Packet) -> list[av.VideoFrame]:
+    """The frame of a key packet that a seek led to, if it is whole."""
+    try:
+        frames = container.video.decode(key) + container.video.decode(None)
+    except av.FFmpegError:
+        return []
+    return [frame for frame in frames if not frame.is_corrupt]
