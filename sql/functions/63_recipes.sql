@@ -16,7 +16,7 @@ COMMENT ON FUNCTION reel.recipes IS 'The ways in which a run can answer a topic.
 
 CREATE OR REPLACE FUNCTION reel._recipe(recipe text, OUT interactive boolean, OUT description text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._reject_name('recipe', recipe, array_agg(r.recipe)) FROM reel.recipes() r
+    SELECT reel._reject_name('recipe', $1, array_agg(r.recipe)) FROM reel.recipes() r
     HAVING bool_or(r.recipe = $1) IS NOT TRUE;
     SELECT r.interactive, r.description FROM reel.recipes() r WHERE r.recipe = $1
 $$;

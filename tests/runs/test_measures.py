@@ -12,8 +12,7 @@ SHOTS = st.integers(1, 36)
 # Scores that tie, that tie only in single precision, and that do not.
 SCORES = st.sampled_from([0.0, 1.0, 1 + 1e-10, -2.5, 1e-60]) | st.floats(-10, 10)
 ANSWERS = st.tuples(st.dictionaries(SHOTS, SCORES, min_size=1), st.dictionaries(SHOTS, st.booleans(), min_size=1))
-SCORED = """ARRAY(SELECT h FROM reel._hits(ARRAY(SELECT (id, score, NULL, NULL, NULL)::reel._match
-                                                FROM unnest(%(ids)s::bigint[], %(scores)s::float8[]) u (id, score)), 99) h)"""
+SCORED = "ARRAY(SELECT h FROM reel._shot_hits(%(ids)s::bigint[], %(scores)s::float8[]) h)"
 
 
 @pytest.fixture(scope="module")

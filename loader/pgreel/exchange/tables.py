@@ -39,12 +39,19 @@ def simplified(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def read_bytes(path: Path) -> bytes:
+    """A file that a user hands in."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    return data
+
+
 def read_text(path: Path) -> str:
-    """A file that a user hands in, with its line ends made alike."""
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise InputError(f"{path} has {size:,} bytes; the limit is {MAX_BYTES:,}")
+    """A text file that a user hands in, with its line ends made alike."""
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return re.sub(r"\r\n?", "\n", read_bytes(path).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f'{path} is not UTF-8 text (byte {error.start}); save it as "CSV UTF-8"') from None
 
@@ -57,6 +64,8 @@ class Table:
     others: list[str]
     """The headers that were not asked for."""
     rows: list[Row] = field(default_factory=list)
+    unit: str = "line"
+    """What messages count."""
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -80,7 +89,7 @@ class Row:
     cells: list[str]
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.table.path}, line {self.line}: {problem}")
+        return InputError(f"{self.table.path}, {self.table.unit} {self.line}: {problem}")
 
     def has(self, column: str) -> bool:
         """Whether an optional column is there and filled in; `n/a` and its kin count as empty."""
@@ -92,6 +101,10 @@ class Row:
         if _CONTROL.search(value):
             raise self.error(f"{column} is {value!r}, which holds a control character")
         return _GUARDED_FORMULA.sub("", value)
+
+    def prose(self, column: str) -> str:
+        """Free text on one line, which may be empty."""
+        return " ".join(_CONTROL.sub(" ", self._cell(column)).split())
 
     def number(self, column: str) -> float:
         return self._number(column, whole=False)

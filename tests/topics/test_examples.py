@@ -1,0 +1,117 @@
+import io
+
+import numpy as np
+import psycopg
+import pytest
+from PIL import Image
+
+from pgreel.database.connection import scalar
+from pgreel_extension.pictures import encode_jpeg, read_picture
+from support.footage import scenery
+from support.rows import add_video
+
+IMAGE = encode_jpeg(scenery(1))
+
+
+@pytest.fixture
+def db(module_db):
+    with module_db.transaction(force_rollback=True):
+        yield module_db
+
+
+def saved(pixels, format="PNG"):
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, format)
+    return file.getvalue()
+
+
+def mask(level=255, shape=(180, 320)):
+    pixels = np.zeros(shape, np.uint8)
+    pixels[16:48, 64:160] = level
+    return pixels
+
+
+def test_an_example_is_stored_once(db):
+    add = "SELECT reel.add_example('t', %s, %s, %s)"
+    first = scalar(db, add, [IMAGE, [300, 10, 50, 20], False])
+    assert scalar(db, add, [IMAGE, [300, 10, 20, 20], True]) == first
+    assert scalar(db, add, [IMAGE, None, False]) == scalar(db, add, [IMAGE, None, False]) != first
+    assert db.execute("SELECT box, negative FROM reel.examples ORDER BY example_id").fetchall() == [
+        ([300, 10, 20, 20], True),
+        (None, False),
+    ]
+    db.execute("SELECT reel.remove_example(%s)", [first])
+    assert scalar(db, "SELECT examples FROM reel.topic_contents") == 1
+
+
+@pytest.mark.parametrize(
+    "file",
+    [saved(mask()), saved(mask(1)), saved(mask(), "JPEG"), saved(np.dstack([mask(), mask(0), mask(0)]), "BMP")],
+    ids=["white", "ones", "jpeg", "red"],
+)
+def test_a_mask_gives_its_box(db, file):
+    db.execute("SELECT reel.add_example('t', %s, mask => %s)", [IMAGE, file])
+    example = db.execute("SELECT * FROM reel.examples").fetchone()
+    assert example.box == [64, 16, 96, 32]
+    assert np.array_equal(read_picture(example.mask)[..., 0], mask())
+
+
+@pytest.mark.parametrize(
+    ("call", "values", "message"),
+    [
+        ("add_example('t', %s)", [b"text"], "not an image"),
+        ("add_example('t', NULL::bytea)", [], "the image is NULL"),
+        ("add_example(' ', %s)", [IMAGE], "a topic's name is one line"),
+        ("add_example(NULL, %s)", [IMAGE], "a topic's name is one line"),
+        ("add_example('t', %s, '{400,0,5,5}')", [IMAGE], "outside the picture"),
+        ("add_example('t', %s, negative => NULL)", [IMAGE], "cannot be NULL"),
+        ("add_example('t', %s, mask => %s)", [IMAGE, saved(mask(0))], "all black"),
+        (
+            "add_example('t', %s, mask => %s)",
+            [IMAGE, saved(mask(shape=(90, 200)))],
+            "200x90, but the picture is 320x180",
+        ),
+        ("add_example('t', %s, '{1,1,5,5}', mask => %s)", [IMAGE, saved(mask())], "not both"),
+        ("add_example('t', -1)", [], "there is no keyframe -1"),
+        ("add_phrase('t', '')", [], "a phrase is one line"),
+        ("remove_example(-1)", [], "there is no example -1"),
+        ("remove_topic('t')", [], "there is no topic named 't'"),
+        ("search_topic('t')", [], "there is no topic named 't'"),
+        ("judge('t', 1)", [], "there is no topic named 't'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refuses(db, call, values, message):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
+        db.execute(f"SELECT reel.{call}", values)
+
+
+def test_judging_and_undoing(db):
+    video = add_video(db, [2, 2, 2])
+    a, b, c = video.shot_ids
+    db.execute("SELECT reel.add_example('t', %s, '{600,0,100,50}')", [video.keyframe_ids[0]])
+    assert scalar(db, "SELECT box FROM reel.examples") == [600, 0, 40, 50]
+
+    judge = "SELECT reel.judge('t', %s, %s, %s, %s)"
+    for arguments in [(b, True, "ann", 1), (a, True, "ann", 2), (c, True, "bo", 3), (b, False, "ann", 4)]:
+        db.execute(judge, arguments)
+    listing = "SELECT shot_id, relevant, judged_by, elapsed_s FROM reel.judgments ORDER BY judged_at"
+    assert db.execute(listing).fetchall() == [(a, True, "ann", 2), (c, True, "bo", 3), (b, False, "ann", 4)]
+    assert [scalar(db, "SELECT reel.undo_judgment('t', 'ann')") for _ in range(3)] == [b, a, None]
+    assert [scalar(db, "SELECT reel.unjudge('t', %s)", [c]) for _ in range(2)] == [True, False]
+
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="is not in shot"), db.transaction():
+        db.execute("SELECT reel.judge('t', %s, keyframe_id => %s)", [a, video.keyframe_ids[1]])
+
+
+def test_an_analyst_needs_no_other_role(db):
+    (shot_id, _), (keyframe_id, _) = add_video(db)[1:]
+    db.execute("SET LOCAL ROLE reel_analyst")
+    db.execute("SELECT reel.add_example('t', %s)", [keyframe_id])
+    db.execute("SELECT reel.judge('t', %s)", [shot_id])
+    db.execute("SELECT reel.create_run('r', 'judged')")
+    assert scalar(db, "SELECT judged_by FROM reel.judgments") == "reel_analyst"
+    assert scalar(db, "SELECT reel.mean_average_precision('r')") == 1
+    db.execute("SELECT reel.remove_topic('t')")
+    left = "SELECT FROM reel.examples UNION ALL SELECT FROM reel.judgments UNION ALL SELECT FROM reel.run_results"
+    assert db.execute(left).rowcount == 0
