@@ -59,6 +59,10 @@ class Codebook(NamedTuple):
             previous = likelihood
         return codebook
 
+    @property
+    def statistics_shape(self) -> tuple[int, int]:
+        return len(self.means), 1 + 2 * self.means.shape[1]
+
     def statistics(self, descriptors: Floats) -> Statistics:
         return self._expect((descriptors - self.center) @ self.axes)[0]
 
@@ -78,7 +82,7 @@ class Codebook(NamedTuple):
         """The statistics of reduced descriptors, and their log-likelihood up to a constant."""
         offsets = np.log(self.weights) - (self.means**2 / self.variances + np.log(self.variances)).sum(1) / 2
         coefficients = np.hstack([offsets[:, None], self.means / self.variances, -0.5 / self.variances])
-        statistics, likelihood = np.zeros(coefficients.shape), 0.0
+        statistics, likelihood = np.zeros(self.statistics_shape), 0.0
         for start in range(0, len(points), _BATCH):
             batch = points[start : start + _BATCH]
             powers = np.hstack([np.ones((len(batch), 1), np.float32), batch, batch**2])
