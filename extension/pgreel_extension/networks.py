@@ -11,7 +11,7 @@ from pgreel_extension.errors import PgreelError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-_STANDARD = "Add Concat Gather Identity LayerNormalization MatMul Mul Reshape Slice Sub Transpose Cast Expand Shape"
+_STANDARD = "Add Concat Gather Identity LayerNormalization MatMul Mul Reshape Slice Sub Transpose Cast Expand Shape Div ReduceMax"
 _FUSED = "DynamicQuantizeMatMul FastGelu Gelu MultiHeadAttention"
 OPERATORS = dict.fromkeys(_STANDARD.split(), "") | dict.fromkeys(_FUSED.split(), "com.microsoft")
 """The operators that a graph may use, with their domains. All of them are plain arithmetic."""
