@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pgreel.database.connection import Connection
 from pgreel.exchange.sources import fetch_sources, timeline_rate
-from pgreel.exchange.whole import check_writable, whole_file
+from pgreel.files import written_whole
 from pgreel.media.clips import Clip, Source, prevailing
 from pgreel.messages import progress
 from pgreel_extension.errors import InputError, PgreelError
@@ -22,7 +22,10 @@ def check_output(output: Path) -> None:
     """Refuse a name that `write_clips` would refuse, before any slow work."""
     if output.suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot tell what to write to {output}; end its name with one of {', '.join(SUFFIXES)}")
-    check_writable(output)
+    if not output.parent.is_dir():
+        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
+    if output.exists() and not output.is_file():
+        raise InputError(f"cannot write {output}: it is not a regular file")
 
 
 def write_clips(
@@ -46,7 +49,7 @@ def write_clips(
     cut = _fit(connection, list(clips), handles_s)
     rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
     frames = sum(clip.length(rate) for clip in cut)
-    with whole_file(output) as partial:
+    with written_whole(output) as partial:
         if output.suffix.lower() == ".mp4":
             from pgreel.media.encoder import write_mp4
 

@@ -1,0 +1,67 @@
+"""Choosing the frames that get a signature: many where the picture changes, few where it rests."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pgreel_extension.bars import BLACK, inside_bars
+from pgreel_extension.frames.packs import Times
+from pgreel_extension.frames.signatures import COLUMNS, ROWS, edges, shrink
+from pgreel_extension.pictures import Box
+
+GRAY_SIZE = (128, 72)
+"""The size of the frames that signatures are made from."""
+FEWEST_A_SECOND = 3
+MOST_A_SECOND = 9.5
+"""On average over a pack. At 148 bytes each, that is 0.84 MB for ten minutes."""
+
+_FINEST_STEP = 0.12  # The distance between edges from one signature to the next, where the budget allows.
+_LIFTED_BLACK = 48
+
+Gray = NDArray[np.uint8]
+
+
+def sample(times: Times, frames: Gray) -> tuple[Times, NDArray[np.uint8]]:
+    """The times and thumbnails of the chosen ones among consecutive frames. The first and last are always chosen."""
+    chosen = _choose(times, frames)
+    thumbnails, box = [], None
+    for index in chosen:
+        box = picture_box(frames[index], box)
+        thumbnails.append(shrink(frames[index] if box is None else box.cut(frames[index])))
+    return times[chosen], np.rint(thumbnails).astype(np.uint8)
+
+
+def _choose(times: Times, frames: Gray) -> NDArray[np.intp]:
+    if len(times) <= 2:
+        return np.arange(len(times))
+    rough = frames.reshape(-1, frames.shape[2])
+    for _ in range(3):  # Halving is OpenCV's fastest reduction. It leaves 16x9.
+        rough = cv2.resize(rough, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    steps = np.linalg.norm(np.diff(edges(rough.reshape(len(times), -1)[:, : ROWS * COLUMNS]), axis=0), axis=1)
+    # A frame counts the change on either side, so that both frames at a cut are chosen.
+    change = np.maximum(steps[:-1], steps[1:])
+    least = FEWEST_A_SECOND * np.diff(times)[:-1]
+    rates = np.geomspace(0.01, 1 / _FINEST_STEP, 48)[:, None]
+    shares = np.minimum(1, np.maximum(rates * change, least))
+    affordable = np.flatnonzero(shares.sum(axis=1) <= MOST_A_SECOND * (times[-1] - times[0]) - 1)
+    total = np.cumsum(shares[affordable[-1] if len(affordable) else 0])
+    return np.r_[0, 1 + np.flatnonzero(np.diff(np.floor(total + 1e-6), prepend=0)), len(times) - 1]
+
+
+def picture_box(gray: Gray, before: Box | None = None) -> Box | None:
+    """The inside of a frame's own bars, if it has any. The bars of the frame before stay as long as they are black."""
+    black = sorted((gray.item(0, 0), gray.item(0, -1), gray.item(-1, 0), gray.item(-1, -1)))[1]
+    if black > _LIFTED_BLACK:
+        return None
+    gray = cv2.subtract(gray, black)
+    box = inside_bars(cv2.cvtColor(gray, cv2.COLOR_GRAY2RGB))
+    if box.width * box.height < gray.size:
+        return before if before is not None and max(abs(a - b) for a, b in zip(box, before, strict=True)) < 2 else box
+    if before is not None:
+        lit = gray > BLACK
+        outside = np.count_nonzero(lit) - np.count_nonzero(before.cut(lit))
+        if outside < 0.1 * (gray.size - before.width * before.height):
+            return before
+    return None
