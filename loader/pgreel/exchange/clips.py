@@ -54,7 +54,7 @@ def write_clips(
             from pgreel.media.encoder import write_mp4
 
             for source in {clip.source for clip in cut}:
-                _check_unchanged(source)
+                source.check_unchanged()
             with progress() as bar:
                 task = bar.add_task(f"Writing {output.name}", total=frames)
                 write_mp4(cut, partial, rate, max_height, lambda: bar.advance(task))
@@ -97,10 +97,3 @@ def _spare_footage(connection: Connection, output: Path) -> None:
     for (path,) in connection.execute(query, [output.stat().st_size, str(output.resolve())]):
         if Path(path).exists() and output.samefile(path):
             raise InputError(f"{output} is a loaded video, and pgreel never writes over footage; choose another name")
-
-
-def _check_unchanged(source: Source) -> None:
-    if not source.path.is_file():
-        raise PgreelError(f"{source.path} is missing; if its folder has moved, run: pgreel roots set NAME DIR")
-    if source.size_bytes not in (None, source.path.stat().st_size):
-        raise PgreelError(f"{source.path} has changed since it was loaded; load it again")
