@@ -8,14 +8,26 @@ from pathlib import Path
 from pgreel_extension.errors import InputError
 
 
-@contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Yield a hidden name beside `path`, with its suffix, which takes its place if the block ends well."""
+def check_writable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file; give the name of a file to write")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    unfinished = path.with_name(f".pgreel-{os.urandom(6).hex()}{path.suffix}")
+
+
+@contextmanager
+def written_whole(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield a hidden file beside `path`, with its suffix, which takes its place if the block ends well."""
+    check_writable(path)
+    target = path.resolve()
+    unfinished = target.with_name(f".pgreel-{os.urandom(6).hex()}{path.suffix}")
     try:
+        unfinished.touch(mode)
         yield unfinished
-        unfinished.replace(path)
+        unfinished.replace(target)
+    except OSError as error:
+        if error.filename == str(unfinished):
+            error.filename = str(path)
+        raise
     finally:
         unfinished.unlink(missing_ok=True)

@@ -49,7 +49,7 @@ def _plain(value: Any) -> Any:
         case None | bool() | int() | str() | dict():
             return value
         case float() | Decimal() if not math.isfinite(value):
-            return str(value)
+            return json.dumps(float(value))  # NaN or Infinity, as text.
         case Decimal() if value == value.to_integral_value():
             return int(value)
         case float() | Decimal():

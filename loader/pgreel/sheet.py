@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pgreel.database.connection import Connection
 from pgreel.exchange.timecode import format_clock
-from pgreel.files import written_whole
+from pgreel.files import check_writable, written_whole
 from pgreel_extension.errors import InputError
 from pgreel_extension.pictures import Box, read_picture
 
@@ -23,6 +23,7 @@ BACKGROUND, TEXT, HIT, QUERY = "#16181d", "#e6e6e6", "#ffd400", "#35d0ff"
 def check_sheet(path: Path, hits: int) -> None:
     if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise InputError(f"a contact sheet is a .jpg or a .png file; got {path.name}")
+    check_writable(path)
     if hits > MAX_HITS:
         raise InputError(f"a contact sheet holds at most {MAX_HITS:,} hits")
 

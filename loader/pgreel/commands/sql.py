@@ -22,8 +22,10 @@ def sql(
     if query is None:
         _become_psql(dsn)
         return
+    from psycopg.rows import tuple_row
+
     with connect(dsn) as connection:
-        cursor = connection.execute((sys.stdin.read() if query == "-" else query).encode())
+        cursor = connection.cursor(row_factory=tuple_row).execute((sys.stdin.read() if query == "-" else query).encode())
         for result in cursor.results():
             if result.description is not None:
                 print_result(result, format)

@@ -21,8 +21,7 @@ DROP_PGREEL = b"DROP EXTENSION IF EXISTS pgreel CASCADE; DROP SCHEMA IF EXISTS r
 
 def backup(dsn: str, file: Path) -> None:
     command, environment = programs.command("pg_dump", dsn)
-    with written_whole(file) as unfinished:
-        unfinished.touch(mode=0o600)
+    with written_whole(file, mode=0o600) as unfinished:
         # Pictures and descriptors hardly shrink, so more effort would only be slower.
         options = ["--format", "custom", "--compress", "1", "--file", str(unfinished)]
         if subprocess.run([*command, *options], env=environment).returncode:

@@ -1,0 +1,56 @@
+import csv
+import io
+
+import pytest
+
+from support.command import Pgreel
+
+
+def test_json_keeps_types_and_repeated_names(module_pgreel):
+    query = "SELECT 1 AS n, 2 AS n, 1.5::numeric AS x, 'NaN'::float8 AS y, ARRAY[1, 2] AS box, '\\x00ff'::bytea AS b"
+    assert module_pgreel.rows("sql", query) == [{"n": 1, "n_2": 2, "x": 1.5, "y": "NaN", "box": [1, 2], "b": "\\x00ff"}]
+
+
+def test_no_rows_are_an_empty_array(module_pgreel):
+    assert module_pgreel.rows("sql", "SELECT 1 WHERE false") == []
+
+
+def test_csv_keeps_a_formula_as_text_and_a_number_as_a_number(module_pgreel):
+    printed = module_pgreel("sql", "SELECT '=1+1', -2.5::float8, E'a,\"b\"\\n%', NULL", "--format", "csv").stdout
+    assert list(csv.reader(io.StringIO(printed)))[1] == ["'=1+1", "-2.5", 'a,"b"\n%', ""]
+
+
+def test_a_table_shows_control_characters_and_markup_as_text(module_pgreel):
+    assert "\\x1b[2J[red]" in module_pgreel("sql", "SELECT E'\\x1b[2J[red]'").stdout
+
+
+def test_every_statement_is_answered(module_pgreel):
+    assert module_pgreel("sql", "-", "--format", "csv", input="SELECT 1 AS a; SELECT 2 AS b").stdout == "a\n1\nb\n2\n"
+
+
+def test_dsn_may_come_before_the_command(module_dsn):
+    assert Pgreel().rows("--dsn", module_dsn, "sql", "SELECT 1 AS n") == [{"n": 1}]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["sql", "SELEC 1"], 1, "syntax error"),
+        (["sql", "SELECT 1", "--dsn", "host=/nonexistent"], 1, "/nonexistent"),
+        (["sql", "SELECT 1", "--dsn", "no hunter2 such"], 2, "DSN is malformed"),
+        (["search"], 2, "give one of"),
+        (["search", "--topic", "a", "--box", "1,2,3,4"], 2, "--box goes with IMAGE"),
+        (["search", __file__, "--box", "1,2,3"], 2, "four whole numbers"),
+        (["search", __file__, "--collection", "typo"], 2, "no collection named 'typo'"),
+        (["search", __file__, "--sheet", "sheet.txt"], 2, ".jpg or a .png"),
+        (["load", "/nonexistent"], 2, "does not exist"),
+        (["load", __file__, "--features", "colour"], 2, "unknown feature 'colour'"),
+        (["load"], 2, "name the videos"),
+        (["collections", "remove", "typo"], 2, "no collection named 'typo'"),
+        (["roots", "set", "typo", "/"], 2, "no root named 'typo'"),
+    ],
+)
+def test_mistakes_are_named(module_pgreel, arguments, status, message):
+    stderr = module_pgreel(*arguments, status=status).stderr
+    assert message in stderr
+    assert "hunter2" not in stderr

@@ -1,0 +1,21 @@
+from pgreel.workers import Lost, run_all
+from support.tasks import misbehave
+
+
+def run(tasks, cores, size=lambda task: 1):
+    return dict(run_all(misbehave, tasks, size, cores, lambda task, fraction: None, patience_s=2))
+
+
+def test_a_crash_or_a_hang_costs_one_task():
+    assert run(["crash", "hang", "wait", "a", "b"], cores=2) == {
+        "crash": Lost("its worker crashed (Killed)"),
+        "hang": Lost("its worker made no progress for 2 seconds"),
+        "wait": 1,
+        "a": 1,
+        "b": 1,
+    }
+
+
+def test_threads_follow_a_tasks_share_of_the_work():
+    assert run([100], cores=4, size=float) == {100: 4}
+    assert run([100, 101], cores=4, size=float) == {100: 2, 101: 2}
