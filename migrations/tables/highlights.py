@@ -17,7 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
-from .base import ANALYSTS_WRITE, entered_for, identity, metadata, part_of
+from .base import ANALYSTS_WRITE, OWNER_WRITES, entered_for, identity, metadata, part_of
 
 Table(
     "moments",
@@ -57,6 +57,7 @@ Table(
     Column("dimensions", Integer, nullable=False),
     Column("source", Text, nullable=False, comment="The command that computes these features for a video."),
     comment="A kind of vector that describes moments. Its rows are in the table reel_features.set_<feature_set_id>.",
+    info=OWNER_WRITES,
 )
 
 Table(
@@ -71,4 +72,14 @@ Table(
     Column("trained_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
     UniqueConstraint("feature_set_id", "slot"),
     comment="The rows behind reel.models, which adds the built-in model.",
+    info=OWNER_WRITES,
+)
+
+Table(
+    "sound_labels",
+    metadata,
+    entered_for("shots.shot_id", primary_key=True),
+    Column("indoor", Boolean, nullable=False),
+    comment="Shots that a person called indoor or outdoor, from which the model `indoor` learns.",
+    info=ANALYSTS_WRITE,
 )

@@ -97,9 +97,7 @@ BEGIN
             (SELECT string_agg(format('%I @extschema:vector@.vector(%s) NOT NULL', p.name, p.last - p.first + 1), ', ' ORDER BY p.first)
              FROM reel._feature_parts(dimensions) p));
         EXECUTE format('COMMENT ON TABLE %s IS %L', relation, 'Features and scores of moments: see reel.feature_sets and reel.models.');
-        IF to_regrole('reel_analyst') IS NOT NULL AND to_regrole('reel_loader') IS NOT NULL THEN
-            EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst; GRANT SELECT, INSERT, DELETE ON %1$s TO reel_loader', relation);
-        END IF;
+        EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst; GRANT INSERT, UPDATE, DELETE, MAINTAIN ON %1$s TO reel_loader', relation);
     ELSIF known.dimensions <> dimensions THEN
         PERFORM reel._reject(
             format('feature set %L has %s values a moment, not %s', name, known.dimensions, dimensions),

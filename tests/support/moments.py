@@ -22,3 +22,12 @@ def add_described(db, vectors, feature_set="made-up", collection="default", labe
 def publish(db, name, weights, feature_set="made-up"):
     query = "SELECT reel._publish_model(%s, %s, %s::real[], 0, NULL, %s, '{}')"
     db.execute(query, [name, feature_set, [float(weight) for weight in weights], Jsonb({"method": "ranking"})])
+
+
+def add_taste(db, videos=6, column=0, seed=0, **where):
+    """Labeled videos in whose highlights one column is high."""
+    random = np.random.default_rng(seed)
+    for _ in range(videos):
+        labels, vectors = random.permutation(12) < 3, random.normal(size=(12, 6))
+        vectors[:, column] += 5 * labels
+        add_described(db, vectors, labels=labels, **where)

@@ -11,3 +11,18 @@ CREATE TYPE reel.highlight AS (
     end_s double precision
 );
 COMMENT ON TYPE reel.highlight IS 'One ranked moment. A higher h_factor is better.';
+
+CREATE TYPE reel._fitted AS (weights real[], bias real, settings jsonb, figures jsonb);
+COMMENT ON TYPE reel._fitted IS 'A model that is ready to be published.';
+
+CREATE TYPE reel.training AS (
+    name text,
+    method text,
+    feature_set text,
+    videos integer,
+    validation double precision,
+    baseline double precision,
+    settings jsonb,
+    figures jsonb
+);
+COMMENT ON TYPE reel.training IS 'What a training made, as in reel.models.';
