@@ -6,6 +6,9 @@ try:
 except ImportError:
     _Base = Exception
 
+MAX_IMAGE_BYTES = 256 * 2**20
+"""Here, so that a command can refuse a larger file without importing the decoders."""
+
 
 class PgreelError(_Base):  # type: ignore[misc]
     """Something stands in the way. The message names the cause and, where there is one, the fix."""

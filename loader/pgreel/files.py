@@ -1,11 +1,17 @@
-"""Writing a file whole or not at all."""
+"""Users' files: reading an image, and writing anything whole or not at all."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pgreel_extension.errors import InputError
+from pgreel_extension.errors import MAX_IMAGE_BYTES, InputError
+
+
+def read_image(path: Path) -> bytes:
+    if (size := path.stat().st_size) > MAX_IMAGE_BYTES:
+        raise InputError(f"{path} has {size:,} bytes; the limit for an image is {MAX_IMAGE_BYTES:,}")
+    return path.read_bytes()
 
 
 def check_writable(path: Path) -> None:

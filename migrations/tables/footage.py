@@ -65,7 +65,6 @@ Table(
     Column("status", Text, nullable=False),
     Column("error", Text),
     CheckConstraint("status IN ('loaded', 'partial', 'failed')", name="status"),
-    Index(None, "collection"),
     Index(None, "root", "relative_path"),
     Index(None, "fingerprint", "collection", unique=True, postgresql_where=text("status <> 'failed'")),
     comment="The rows behind reel.videos, which adds the whole path.",
@@ -110,7 +109,7 @@ Table(
     Column("time_s", Double, nullable=False),
     Column("frame", Integer, nullable=False),
     Column("area", ARRAY(Integer), nullable=False, comment="The described box: the frame less bars and border."),
-    Column("color_layout", Named("reel.color_layout")),
+    Column("color_layout", Named("reel.color_layout_codes")),
     comment="A frame that stands for a part of its shot.",
 )
 

@@ -6,6 +6,8 @@ import typer
 
 from pgreel.commands._options import BoxText, Collection, Dsn, Output, parse_box
 from pgreel.database.connection import connect
+from pgreel.files import read_image
+from pgreel.media.suffixes import VIDEO_SUFFIXES
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
 
@@ -13,6 +15,7 @@ app = typer.Typer()
 
 _REST = "collection => %(collection)s, k => %(k)s, shot_ids => {shots}"
 IMAGE = f"reel.search_image(%(image)b, %(box)s::int[], %(method)s, {_REST})"
+CLIP = f"reel.search_frames(%(frames)b::bytea[], {_REST})"
 TOPIC = f"reel.search_topic(%(topic)s, %(method)s, {_REST})"
 TEXT = f"reel.search_text(%(text)s, {_REST})"
 SHOTS = {
@@ -57,9 +60,15 @@ def search(
         from pgreel.exchange.clips import check_output, write_clips
 
         check_output(clips)
-    data, corners = image.read_bytes() if image else None, parse_box(box)
-    call = (IMAGE if image else TEXT if topic is None else TOPIC).format(shots=SHOTS[indoor])
-    values = {"image": data, "box": corners, "topic": topic, "text": text, "method": method.value}
+    call, data, frames, corners = TEXT if topic is None else TOPIC, None, None, parse_box(box)
+    if image and method is Method.frame and image.suffix.lower() in VIDEO_SUFFIXES:
+        from pgreel.media.stills import stills_of
+
+        call, frames = CLIP, stills_of(image)
+    elif image:
+        call, data = IMAGE, read_image(image)
+    call = call.format(shots=SHOTS[indoor])
+    values = {"image": data, "frames": frames, "box": corners, "topic": topic, "text": text, "method": method.value}
     with connect(dsn) as connection:
         cursor = connection.execute(f"SELECT * FROM {call}", values | {"collection": collection, "k": limit})
         hits = cursor.fetchall()

@@ -1,8 +1,5 @@
 -- The types are not named as the functions that make them: PostgreSQL would take a call with a literal for a cast.
 
-CREATE DOMAIN reel.color_layout AS smallint[];
-COMMENT ON DOMAIN reel.color_layout IS 'An MPEG-7 color layout.';
-
 CREATE DOMAIN reel.color_layout_codes AS smallint[]
     CONSTRAINT "has 12, 33, 120 or 192 codes" CHECK (
         VALUE IS NULL OR coalesce(array_dims(VALUE) IN ('[1:12]', '[1:33]', '[1:120]', '[1:192]'), false))
