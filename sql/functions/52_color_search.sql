@@ -65,7 +65,9 @@ CREATE OR REPLACE FUNCTION reel._scan_packs(
     positives reel.dominant_colors[], negatives reel.dominant_colors[], k integer,
     query text, collection text, video_ids bigint[], shot_ids bigint[]
 ) RETURNS TABLE (shot_id bigint, keyframe_id bigint, tile integer, distance double precision)
-LANGUAGE plpython3u STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpython3u STABLE SET search_path = pg_catalog, pg_temp
+-- Only a sequential scan reads ahead and spares the shared buffers, so it should win unless the scope is small.
+SET random_page_cost = 4 SET seq_page_cost = 1 SET plan_cache_mode = force_custom_plan AS $$
 from pgreel_extension.color.scan import batches_of, nearest_tiles
 packs = plpy.prepare(query, ["text", "bigint[]", "bigint[]"]).cursor([collection, video_ids, shot_ids])
 return nearest_tiles(batches_of(packs), positives, negatives, k, shot_ids)

@@ -1,0 +1,1 @@
+"""Grouping the consecutive shots of a video into scenes."""

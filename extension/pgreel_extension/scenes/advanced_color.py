@@ -1,0 +1,37 @@
+"""Advanced Dominant Color: one of 27 colors for each keyframe, and scenes as runs of one color."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from pgreel_extension.pictures import Picture
+
+COLORFUL = 48
+"""How far a pixel's channels must lie apart for it to count."""
+MOST_GAIN = (1.5, 255, 255)
+"""Spreading the red channel fully would give most pictures a red cast."""
+SMOOTHING = 2
+"""Shots on either side that vote on a shot's color."""
+
+
+def advanced_dominant_color(picture: Picture) -> list[int]:
+    """Red, green and blue, each 0, 128 or 255: the mean of the colorful pixels once each channel is spread."""
+    step = max(1, max(picture.shape[:2]) // 128)
+    pixels = picture[::step, ::step].reshape(-1, 3).astype(np.float32)
+    low, high = np.percentile(pixels, [1, 99], axis=0)
+    spread = np.clip((pixels - low) * np.minimum(255 / np.maximum(high - low, 1), MOST_GAIN), 0, 255)
+    colorful = np.ptp(spread, axis=1) >= COLORFUL
+    mean = (spread[colorful] if colorful.any() else pixels).mean(axis=0)
+    return [(0, 128, 255)[round(level / 127.5)] for level in mean.tolist()]
+
+
+def runs_of_color(shots: Sequence[Sequence[Sequence[int]]]) -> list[int]:
+    """Scene numbers from the colors of each shot's keyframes."""
+    colors = [Counter(map(tuple, keyframes)).most_common(1)[0][0] for keyframes in shots]
+    for n, color in enumerate(colors):
+        votes = Counter(colors[max(0, n - SMOOTHING) : n + SMOOTHING + 1])
+        # On a tie, the scene goes on. Otherwise shot and reverse shot would outvote each other in turn.
+        colors[n] = max((colors[max(0, n - 1)], color, *votes), key=votes.__getitem__)
+    return list(accumulate((before != after for before, after in pairwise(colors)), initial=1))
