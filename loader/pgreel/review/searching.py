@@ -1,0 +1,118 @@
+"""Routes for searches, and for the images that are dropped on the page to search with."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from psycopg import sql
+from pydantic import BaseModel, Field
+
+from pgreel.review.scratch import make_room, stored
+from pgreel.review.site import KEEP, Count, Here, Id, Site
+from pgreel_extension.errors import InputError
+
+routes = APIRouter()
+
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+IMAGE_PLACEHOLDER = "decode('…', 'base64')"
+"""Stands for the image in the SQL that is shown. The page fills it in on copying."""
+
+PREVIEW_SIDE = 1280
+
+
+class Example(BaseModel):
+    """What to look for: a keyframe or a dropped image, either with a box, or a phrase."""
+
+    keyframe: Id | None = None
+    image: Digest | None = None
+    phrase: str | None = None
+    box: Annotated[str, Field(pattern=r"^-?[0-9]{1,9}(,-?[0-9]{1,9}){3}$")] | None = None
+
+    @property
+    def box_literal(self) -> str | None:
+        return self.box and f"{{{self.box}}}"
+
+    def image_bytes(self, site: Site) -> bytes | None:
+        return None if self.image is None else _dropped(site, self.image).read_bytes()
+
+
+class Search(Example):
+    topic: str | None = None
+    unjudged: bool = False
+    method: str = "object"
+    collection: str | None = None
+    place: Literal["indoor", "outdoor"] | None = None
+    k: Count
+
+    def call(self) -> str:
+        """The search as an analyst would write it."""
+        if sum(each is not None for each in (self.keyframe, self.image, self.phrase, self.topic)) != 1:
+            raise InputError("a search has one of a keyframe, an image, a phrase and a topic")
+        named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
+        if self.phrase is not None:
+            function, first, named["method"] = "text", _literal(self.phrase), None
+        elif self.topic is not None:
+            function, first = "unjudged" if self.unjudged else "topic", _literal(self.topic)
+        else:
+            function, first = ("image", IMAGE_PLACEHOLDER) if self.image else ("keyframe", _literal(self.keyframe))
+            named = {"box": self.box_literal, **named}
+        arguments = [first, *(f"{name} => {_literal(value)}" for name, value in named.items() if value is not None)]
+        if self.place:
+            indoor = _literal(self.place == "indoor")
+            arguments.append(f"shot_ids => reel.indoor_shots({indoor}, {_literal(self.collection)})")
+        return f"reel.search_{function}(\n    " + ",\n    ".join(arguments) + "\n)"
+
+
+def _literal(value: Any) -> str:
+    return sql.Literal(value).as_string().strip()
+
+
+@routes.get("/search")
+async def search(site: Here, request: Request, query: Annotated[Search, Query()]) -> Response:
+    """Run the very SQL that the page shows."""
+    shown = query.call()
+    call, parameters = shown.replace("%", "%%"), []
+    if query.image:
+        call, parameters = call.replace(IMAGE_PLACEHOLDER, "%b", 1), [query.image_bytes(site)]
+    answer = f"jsonb_build_object('hits', reel._cards(ARRAY(SELECT h FROM {call} h)), 'sql', %s::text)"
+    return await site.slow_json(request, answer, *parameters, f"SELECT * FROM {shown};")
+
+
+@routes.post("/images")
+async def drop_image(site: Here, request: Request) -> dict[str, Any]:
+    data = await request.body()
+    _, size = await run_in_threadpool(preview_of, data)
+    digest = hashlib.sha256(data).hexdigest()
+    (make_room(site.folder / "images") / digest).write_bytes(data)
+    return {"image": digest, "size": size}
+
+
+@routes.get("/images/{digest}")
+async def dropped_file(site: Here, digest: Digest) -> Response:
+    return FileResponse(_dropped(site, digest), media_type="application/octet-stream")
+
+
+@routes.get("/images/{digest}/picture")
+def dropped_picture(site: Here, digest: Digest) -> Response:
+    return Response(preview_of(_dropped(site, digest).read_bytes())[0], media_type="image/jpeg", headers=KEEP)
+
+
+def preview_of(data: bytes) -> tuple[bytes, tuple[int, int]]:
+    """An image file as a search sees it, in a small JPEG that any browser shows, and the size that boxes refer to."""
+    import numpy as np
+    from PIL import Image
+
+    from pgreel_extension.pictures import encode_jpeg, read_picture
+
+    image = Image.fromarray(read_picture(data))
+    size = image.size
+    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    return encode_jpeg(np.asarray(image)), size
+
+
+def _dropped(site: Site, digest: str) -> Path:
+    return stored(site.folder / "images" / digest, "image")

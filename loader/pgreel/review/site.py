@@ -1,0 +1,91 @@
+"""What the routes share: connections, the searcher's name and a folder for temporary files."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import psycopg
+from fastapi import Depends, Request, Response
+from psycopg_pool import AsyncConnectionPool
+from pydantic import Field
+
+from pgreel.database.connection import session_settings
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Count = Annotated[int, Field(ge=0, le=1000)]
+
+# Each start has a new token in its addresses, so a browser may keep these for good.
+KEEP = {"cache-control": "private, max-age=31536000, immutable"}
+
+_A_YEAR_S = 365 * 86400
+
+
+class Site:
+    """A slow search never holds up a picture or a judgment: those use `quick` connections, and it a `warm` one."""
+
+    def __init__(self, dsn: str, searcher: str, folder: Path) -> None:
+        self.dsn, self.searcher, self.folder = dsn, searcher, folder
+        logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # The page reports a lost connection.
+        options: dict[str, Any] = {
+            "kwargs": {"autocommit": True, "fallback_application_name": "pgreel review", "client_encoding": "UTF8"},
+            "check": AsyncConnectionPool.check_connection,
+            "max_lifetime": _A_YEAR_S,
+            "open": False,
+        }
+        self.quick = AsyncConnectionPool(dsn, min_size=3, timeout=10, configure=_configure, **options)
+        self.warm = AsyncConnectionPool(dsn, min_size=2, timeout=120, configure=_warm_up, **options)
+
+    async def value(self, query: str, *parameters: Any) -> Any:
+        """The first value of the first row, or None without a row."""
+        return await _value(self.quick, query, parameters)
+
+    async def json(self, expression: str, *parameters: Any) -> Response:
+        return _json(await self.value(f"SELECT to_jsonb({expression})::text", *parameters))
+
+    async def slow_json(self, request: Request, expression: str, *parameters: Any) -> Response:
+        """Like `json`, on a warm connection. The query is canceled if the page stops waiting for it."""
+        work = asyncio.create_task(_value(self.warm, f"SELECT to_jsonb({expression})::text", parameters))
+        gone = asyncio.create_task(_disconnection(request))
+        try:
+            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+            return _json(work.result()) if work.done() else Response(status_code=204)
+        finally:
+            work.cancel()
+            gone.cancel()
+
+
+async def _site(request: Request) -> Site:
+    return request.state.site
+
+
+Here = Annotated[Site, Depends(_site)]
+
+
+async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
+    # Compiling a query takes longer than running any of the page's.
+    for setting in {"jit": "off", **session_settings()}.items():
+        await connection.execute("SELECT set_config(%s, %s, false)", setting)
+
+
+async def _warm_up(connection: psycopg.AsyncConnection[Any]) -> None:
+    await _configure(connection)
+    with suppress(psycopg.Error):  # The first real search then reports what is wrong.
+        await connection.execute("SELECT reel._warm_up()")
+
+
+async def _value(pool: AsyncConnectionPool[Any], query: str, parameters: tuple[Any, ...]) -> Any:
+    async with pool.connection() as connection:
+        cursor = await connection.execute(query, parameters, binary=True)
+        row = await cursor.fetchone()
+        return None if row is None else row[0]
+
+
+async def _disconnection(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+def _json(text: str | None) -> Response:
+    return Response(text or "null", media_type="application/json")

@@ -1,0 +1,38 @@
+// Requests to the server, and addresses within the page. Both are relative, and so carry the token.
+
+function queryOf(values) {
+  const given = Object.entries(values ?? {}).filter(([, value]) => value != null && value !== "");
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+export const link = (view, values) => `#${view}${queryOf(values)}`;
+
+export function go(view, values) {
+  location.hash = link(view, values);
+}
+
+export const url = (route, values) => `api/${route}${queryOf(values)}`;
+
+export async function request(address, options) {
+  const response = await fetch(address, options).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error("The server does not answer\nIs pgreel review still running?");
+  });
+  if (response.ok) return response;
+  const isJson = response.headers.get("content-type") === "application/json";
+  throw new Error(isJson ? (await response.json()).detail : await response.text());
+}
+
+export const get = async (route, values, signal) => (await request(url(route, values), { signal })).json();
+
+export async function post(route, values) {
+  const options = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(values) };
+  return (await request(url(route), options)).json();
+}
+
+export const pictureUrl = (keyframe) => url(`keyframes/${keyframe.keyframe_id}/picture`);
+
+/** Hand an image to the server, and open the search for it. */
+export async function searchImage(file, filters) {
+  const { image, size } = await (await request(url("images"), { method: "POST", body: file })).json();
+  go("search", { ...filters, image, size, name: file.name });
+}

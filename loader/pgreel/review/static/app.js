@@ -1,0 +1,81 @@
+// The address after # names a view and holds all its state, so that reload, Back and a new tab work everywhere.
+
+import { get, searchImage } from "./api.js";
+import { browse } from "./browse.js";
+import { failure, fill, toast } from "./dom.js";
+import { filtersOf } from "./filters.js";
+import { highlights } from "./highlights.js";
+import { judge } from "./judge.js";
+import { search } from "./search.js";
+
+const VIEWS = new Map(Object.entries({ browse, search, judge, highlights }));
+const main = document.querySelector("main");
+let visit = new AbortController();
+
+function address() {
+  const [, name, query] = location.hash.match(/^#?([^?]*)\??(.*)/);
+  return [VIEWS.has(name) ? name : "browse", Object.fromEntries(new URLSearchParams(query))];
+}
+
+/** A view takes the address's values and gives its elements. `signal` ends its requests when it is left. */
+async function show() {
+  visit.abort();
+  visit = new AbortController();
+  const { signal } = visit;
+  const [name, values] = address();
+  const scrolled = history.state?.scrolled ?? 0;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  for (const tab of document.querySelectorAll(".top nav a")) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
+  main.ariaBusy = "true";
+  const content = await get("overview", null, signal)
+    .then((overview) => {
+      document.getElementById("searcher").textContent = overview.searcher;
+      return VIEWS.get(name)(values, overview, signal);
+    })
+    .catch(failure);
+  if (signal.aborted) return;
+  const focused = main.contains(document.activeElement) && document.activeElement.name;
+  fill(main, content).ariaBusy = null;
+  (document.getElementsByName(focused)[0] ?? main.querySelector("[autofocus]"))?.focus({ preventScroll: true });
+  returnTo(scrolled, signal);
+}
+
+/** Lists grow as they are scrolled, so an earlier position is reached in steps. */
+function returnTo(top, signal) {
+  const growth = new ResizeObserver(() => {
+    scrollTo(0, top);
+    if (scrollY >= top - 1) growth.disconnect();
+  });
+  growth.observe(main);
+  signal.addEventListener("abort", () => growth.disconnect());
+  for (const type of ["wheel", "pointerdown", "keydown"]) addEventListener(type, () => growth.disconnect(), { signal });
+}
+
+function searchFile(event, files) {
+  if (files.length === 0) return;
+  event.preventDefault();
+  searchImage(files[0], filtersOf(address()[1]));
+}
+
+const dropHint = document.getElementById("drop");
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  dropHint.hidden = false;
+});
+dropHint.addEventListener("dragleave", () => (dropHint.hidden = true));
+addEventListener("drop", (event) => {
+  dropHint.hidden = true;
+  searchFile(event, event.dataTransfer.files);
+});
+addEventListener("paste", (event) => searchFile(event, event.clipboardData.files));
+
+addEventListener("unhandledrejection", (event) => {
+  if (event.reason.name === "AbortError") event.preventDefault();
+  else toast(event.reason.message, true);
+});
+
+history.scrollRestoration = "manual";
+addEventListener("scrollend", () => history.replaceState({ scrolled: scrollY }, ""));
+addEventListener("hashchange", show);
+show();

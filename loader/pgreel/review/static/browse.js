@@ -1,0 +1,126 @@
+// Collections, the videos of one, and the scenes and shots of a video.
+
+import { get, link } from "./api.js";
+import { PAGE, caption, growingList, searchFor, shotCard } from "./cards.js";
+import { empty, failure, fill, h, heading, icon, tabs } from "./dom.js";
+import { picture } from "./picture.js";
+import { clock, count, facts, fileName, length } from "./words.js";
+
+const HOME = ["Collections", "#browse"];
+
+export function browse(values, overview, signal) {
+  if (values.video) return videoView(values, signal);
+  return values.collection ? collectionView(values, signal) : collectionsView(overview, signal);
+}
+
+export const nothingLoaded = () =>
+  empty("film", "No footage yet",
+    h("p", null, "Load a folder of videos or images, then reload this page."),
+    h("code", null, "pgreel load ~/Videos --collection mine"));
+
+function collectionsView({ collections }, signal) {
+  const totals = new Map(collections.map(({ name }) => [name, h("p.quiet.totals")]));
+  get("totals", null, signal).then((rows) => {
+    for (const row of rows.filter(({ collection }) => totals.has(collection))) {
+      fill(totals.get(row.collection),
+        facts(count(row.videos, "video"), count(row.shots, "shot"), row.duration_s && clock(row.duration_s)),
+        row.failed > 0 && h("span.badge.bad", null, `${row.failed} failed`));
+    }
+  });
+  const cards = collections.map(({ name, videos }) =>
+    h("a.card.collection", { href: link("browse", { collection: name }) },
+      h("div.mosaic", null, videos.length ? videos.map((video) => picture(video.cover)) : picture()),
+      h("h2", null, name), totals.get(name)));
+  return [heading([], "Collections"), cards.length ? h("div.grid.wide", null, cards) : nothingLoaded()];
+}
+
+async function collectionView({ collection, problems, containing }, signal) {
+  const page = (values) => (last) => get("videos", { collection, k: PAGE, after: last?.video_id, ...values }, signal);
+  const list = (containing) => problems
+    ? growingList("ul.problems", page({ problems, containing }), problemRow, empty("check", "No such file has a problem"))
+    : growingList("div.grid", page({ containing }), videoCard, empty("film", containing ? "No name matches" : "No videos"));
+  const [first, someProblem] = await Promise.all([list(containing), page({ problems: true, k: 1 })()]);
+  const body = h("div", null, first);
+
+  async function oninput({ target }) {
+    const { value } = target;
+    history.replaceState(null, "", link("browse", { collection, problems, containing: value }));
+    const found = await list(value).catch(failure);
+    if (target.value === value) fill(body, found);
+  }
+
+  return [
+    heading([HOME], collection, null,
+      h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", value: containing, oninput }),
+      (problems || someProblem.length > 0) && tabs("Files", [
+        ["Videos", link("browse", { collection }), !problems],
+        [[icon("warning"), "Problems"], link("browse", { collection, problems: true }), Boolean(problems)],
+      ]),
+      h("a.button", { href: link("highlights", { collection }) }, icon("curve"), "Highlights")),
+    body,
+  ];
+}
+
+const videoCard = (video) =>
+  h("a.card", { href: link("browse", { video: video.video_id }) },
+    picture(video.cover, searchFor(video.cover)),
+    video.status === "partial" && h("span.badge.warn.corner", null, "partial"),
+    caption(fileName(video.path), video.duration_s ? clock(video.duration_s) : "still", video.path));
+
+const problemRow = (video) =>
+  h("li", null,
+    h(`span.badge.${video.status === "failed" ? "bad" : "warn"}`, null, video.status),
+    h("div", null,
+      h("a", { href: video.status === "partial" && link("browse", { video: video.video_id }) }, video.path),
+      h("p.quiet", null, video.error)));
+
+async function videoView({ video: id, level, from }, signal) {
+  const route = `videos/${Number(id)}`;
+  const byScene = level === "scenes";
+  const page = (last) => byScene
+    ? get(`${route}/scenes`, { k: PAGE, after: last?.scene }, signal)
+    : get(`${route}/shots`, { k: PAGE, after: last?.number ?? (from && from - 1) }, signal);
+  const draw = byScene ? sceneCard : shotsUnderScenes();
+  const [video, list] = await Promise.all([
+    get(route, null, signal),
+    growingList("div.grid", page, draw, empty("film", byScene ? "No scenes" : "No shots")),
+  ]);
+  const { collection, duration_s: duration } = video;
+  const notice = h("p.notice", { role: "alert", hidden: !video.error }, icon("warning"), video.error);
+  if (video.status !== "failed") {
+    get(`${route}/playback`, null, signal).catch((error) => (fill(notice, icon("warning"), error.message).hidden = false));
+  }
+  return [
+    heading([HOME, [collection, link("browse", { collection })]], fileName(video.path),
+      facts(duration && clock(duration), video.width && `${video.width}×${video.height}`,
+        duration && video.frame_rate && `${Number(video.frame_rate.toFixed(3))} fps`,
+        video.scenes && count(video.scenes, "scene"), count(video.shots, "shot")),
+      video.scenes > 0 && tabs("Level", [
+        ["Scenes", link("browse", { video: id, level: "scenes" }), byScene],
+        ["Shots", link("browse", { video: id }), !byScene],
+      ]),
+      duration > 0 && h("a.button", { href: link("highlights", { video: id, collection }) }, icon("curve"), "Highlights")),
+    notice,
+    from > 1 && h("a.button.earlier", { href: link("browse", { video: id }) }, `Show the ${count(from - 1, "earlier shot")}`),
+    !byScene && h("p.quiet.hint", null, "Click a shot to play it. Drag a box around anything to find it elsewhere."),
+    list,
+  ];
+}
+
+const sceneCard = (scene) =>
+  h("a.card", { href: link("browse", { video: scene.video_id, from: scene.first_shot }) },
+    picture(scene, searchFor(scene)),
+    caption(`Scene ${scene.scene}`, facts(clock(scene.start_s), count(scene.shots, "shot"))));
+
+/** The first shot of each scene carries the scene's number. */
+function shotsUnderScenes() {
+  let scene = null;
+  return (shot) => {
+    const opens = shot.scene !== scene && shot.scene != null;
+    scene = shot.scene;
+    const seconds = shot.end_s - shot.start_s;
+    const card = shotCard(shot, null, caption(`Shot ${shot.number}`, seconds ? facts(clock(shot.start_s), length(seconds)) : "still"));
+    if (scene != null) card.prepend(h("span.scene", null, opens && `Scene ${scene}`));
+    return card;
+  };
+}

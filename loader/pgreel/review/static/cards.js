@@ -1,0 +1,45 @@
+// Cards, and lists of them that grow as they are scrolled.
+
+import { go } from "./api.js";
+import { failure, h } from "./dom.js";
+import { picture } from "./picture.js";
+import { openShot } from "./viewer.js";
+
+export const PAGE = 36;
+
+export const caption = (title, detail, tooltip) =>
+  h("div.caption", { title: tooltip }, h("span", null, title), h("span.quiet", null, detail));
+
+/** What a dragged box does: search for it, with these filters. */
+export const searchFor = (keyframe, filters) => (box) =>
+  go("search", { ...filters, keyframe: keyframe.keyframe_id, box });
+
+/** A click plays the shot, and a drag searches. */
+export const shotCard = (shot, filters, ...text) =>
+  h("button.card", { type: "button", "data-shot": shot.shot_id, onclick: () => openShot(shot, filters) },
+    picture(shot, searchFor(shot, filters)), text);
+
+/**
+ * `load(last)` gives the PAGE items that follow the item `last`, or the first ones, and `draw(item)` an item's elements.
+ * Resolves once the first page is there, to `otherwise` if that is empty.
+ */
+export async function growingList(selector, load, draw, otherwise) {
+  const list = h(selector);
+  const end = h("div.list-end");
+  const nearEnd = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    nearEnd.disconnect();
+    grow().catch((error) => end.append(failure(error)));
+  }, { rootMargin: "1200px" });
+  let last;
+
+  async function grow() {
+    const items = await load(last);
+    list.append(...items.flatMap((item) => draw(item)).filter(Boolean));
+    last = items.at(-1);
+    if (items.length >= PAGE) nearEnd.observe(end);
+  }
+
+  await grow();
+  return list.childElementCount ? [list, end] : otherwise;
+}

@@ -1,0 +1,35 @@
+// The choices that searching and judging share.
+
+import { select } from "./dom.js";
+
+const METHODS = [["object", "Object"], ["color", "Color"], ["layout", "Color layout"], ["frame", "Same frame"]];
+
+export const filtersOf = ({ method, collection, place }) => ({ method, collection, place });
+
+/** The chosen method, or else the best that the footage was loaded for. */
+export function methodOf(values, overview) {
+  const videos = overview.collections
+    .filter(({ name }) => !values.collection || name === values.collection)
+    .flatMap((collection) => collection.videos.filter((video) => video.root));
+  const loaded = (feature) => videos.every((video) => video.features.includes(feature));
+  return values.method ?? ["object", "color"].find(loaded) ?? "frame";
+}
+
+export function collectionFilter(values, overview, change) {
+  const options = [["", "All"], ...overview.collections.map(({ name }) => [name, name])];
+  return select("Collection", options, values.collection, (collection) => change({ collection, video: null }));
+}
+
+export function searchFilters(values, overview, change) {
+  const places = [["", "Anywhere"], ["indoor", "Indoor"], ["outdoor", "Outdoor"]];
+  const place = select("Place", places, values.place, (place) => change({ place }));
+  if (!overview.indoor && !values.place) {
+    place.querySelector("select").disabled = true;
+    place.title = "To tell indoor from outdoor, label some shots and run: pgreel sound train";
+  }
+  return [
+    values.phrase == null && select("Match", METHODS, methodOf(values, overview), (method) => change({ method })),
+    collectionFilter(values, overview, change),
+    place,
+  ];
+}

@@ -1,0 +1,200 @@
+// Plays a stretch of a video: from its file if the browser can, otherwise from previews that the server encodes.
+
+import { get, pictureUrl, request, url } from "./api.js";
+import { failure, fill, h, icon, iconButton } from "./dom.js";
+import { clock } from "./words.js";
+
+const needsPreviews = new Set();
+let muted = false;
+
+export class Player {
+  #video; // A row of reel.videos.
+  #playback;
+  #media = null;
+  #next = null; // The preview that follows, already loading.
+  #offset = 0; // The time in the video at which #media starts.
+  #time = 0;
+  #stop = Infinity;
+  #turn = 0; // Counts requests to play, so that a late answer to an earlier one is dropped.
+  #screen = h("div.screen", { onclick: () => this.toggle() });
+  #clock = h("span.clock");
+  #button = iconButton("play", "Play or pause", () => this.toggle());
+  #sound = iconButton(muted ? "muted" : "sound", "Sound on or off", () => this.#mute());
+  #badge = h("span.badge", { hidden: true, title: "This browser cannot play the file, so pgreel converts it" }, "preview");
+
+  /** `onTime(seconds)` follows the playing. The player stops for good when `signal` aborts. */
+  constructor(signal, onTime, ...controls) {
+    this.onTime = onTime;
+    this.element = h("div.player", null, this.#screen,
+      h("div.transport", null, this.#button, this.#clock, this.#badge, controls, this.#sound,
+        iconButton("expand", "Full screen", () => this.#screen.requestFullscreen())));
+    const tick = () => {
+      if (signal.aborted) return this.#clear();
+      this.#follow();
+      requestAnimationFrame(tick);
+    };
+    tick();
+  }
+
+  /** Show a keyframe, ready to play from `start_s` to `end_s`. */
+  cue(video, keyframe, start_s, end_s) {
+    if (video.video_id !== this.#video?.video_id) this.#playback = null;
+    this.#clear();
+    [this.#video, this.#stop] = [video, end_s];
+    this.#show(start_s);
+    fill(this.#screen, keyframe?.keyframe_id && h("img", { src: pictureUrl(keyframe), alt: "" }));
+  }
+
+  async play(start_s = this.#time, end_s = this.#stop) {
+    const turn = ++this.#turn;
+    const { video_id: id, duration_s } = this.#video;
+    this.#stop = end_s;
+    this.#media?.pause();
+    this.#show(Math.max(0, Math.min(start_s, duration_s - 0.05)));
+    this.#screen.ariaBusy = "true";
+    try {
+      this.#playback ??= await get(`videos/${id}/playback`);
+      const [media, offset] = await this.#open(id, this.#time);
+      if (turn === this.#turn) this.#start(media, offset);
+    } catch (error) {
+      if (turn !== this.#turn) return;
+      this.#clear();
+      fill(this.#screen, this.#screen.querySelector("img"), failure(error));
+    }
+  }
+
+  toggle() {
+    if (!this.#media) return this.play();
+    if (!this.#media.paused) return this.#media.pause();
+    if (this.#time >= this.#stop - 0.1) this.#stop = Infinity;
+    return this.#media.ended ? this.play(this.#isOver ? 0 : this.#time) : this.#resume();
+  }
+
+  skip(seconds) {
+    this.play(this.#time + seconds, Infinity);
+  }
+
+  /** The frame on screen, as an image file; null before anything has played. */
+  async snapshot() {
+    if (!this.#media) return null;
+    const canvas = h("canvas", { width: this.#media.videoWidth, height: this.#media.videoHeight });
+    canvas.getContext("2d").drawImage(this.#media, 0, 0);
+    const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
+    return new File([blob], `Frame at ${clock(this.#time)}`);
+  }
+
+  get #isOver() {
+    return this.#time >= this.#video.duration_s - 0.1;
+  }
+
+  /** A <video> that stands at this time, and the time at which it starts. */
+  async #open(id, time) {
+    if (this.#playback.direct && !needsPreviews.has(id)) {
+      const media = this.#media?.dataset.file ? this.#media : await loaded(url(`videos/${id}/file`));
+      // A file whose timestamps do not start at 0 plays, but not at pgreel's times.
+      if (media?.videoWidth && media.seekable.length && media.seekable.start(0) < 0.1
+          && Math.abs(media.duration - this.#video.duration_s) < 0.5) {
+        media.dataset.file = "true";
+        media.currentTime = time + 0.002;
+        return [media, 0];
+      }
+      needsPreviews.add(id);
+    }
+    return [await preview(id, time), time];
+  }
+
+  #start(media, offset) {
+    const { video_id: id, duration_s } = this.#video;
+    [this.#media, this.#offset, this.#next] = [media, offset, null];
+    this.#badge.hidden = Boolean(media.dataset.file);
+    media.onerror = () => {
+      if (media !== this.#media || !media.dataset.file) return;
+      needsPreviews.add(id);
+      this.play();
+    };
+    const following = offset + this.#playback.preview_s;
+    const hasNext = !media.dataset.file && following < duration_s - 0.05;
+    const loadNext = () => (this.#next ??= preview(id, following).catch(() => null));
+    media.ontimeupdate = () => media === this.#media && hasNext && this.#stop > following && loadNext();
+    media.onended = async () => {
+      if (media !== this.#media || !hasNext || this.#stop <= following) return;
+      const turn = this.#turn;
+      const next = await loadNext();
+      if (turn === this.#turn) next ? this.#start(next, following) : this.play(following);
+    };
+    const turn = this.#turn;
+    const reveal = () => {
+      if (turn !== this.#turn) return;
+      fill(this.#screen, media).ariaBusy = null;
+      this.#resume();
+    };
+    if (media.seeking) media.addEventListener("seeked", reveal, { once: true });
+    else reveal();
+  }
+
+  #resume() {
+    this.#media.muted = muted;
+    this.#media.play().catch(() => {}); // A browser may ask for a click first, and the button is there for it.
+  }
+
+  #follow() {
+    const playing = Boolean(this.#media && !this.#media.paused);
+    if (playing !== this.element.classList.contains("playing")) {
+      this.element.classList.toggle("playing", playing);
+      fill(this.#button, icon(playing ? "pause" : "play"));
+    }
+    if (!this.#media || this.#screen.ariaBusy) return;
+    const time = this.#offset + this.#media.currentTime;
+    if (time !== this.#time) this.#show(time);
+    // Stop on the stretch's last frame, not on the first of the next shot.
+    if (playing && time >= this.#stop - 0.07) this.#media.pause();
+  }
+
+  #show(time) {
+    this.#time = time;
+    fill(this.#clock, clock(time), h("span.quiet", null, ` / ${clock(this.#video.duration_s)}`));
+    this.onTime(time);
+  }
+
+  #mute() {
+    muted = !muted;
+    if (this.#media) this.#media.muted = muted;
+    fill(this.#sound, icon(muted ? "muted" : "sound"));
+  }
+
+  #clear() {
+    this.#turn++;
+    this.#screen.ariaBusy = null;
+    this.#badge.hidden = true;
+    this.#media?.removeAttribute("src");
+    this.#media?.load(); // Gives up the connection, of which a browser has few.
+    this.#media = this.#next = null;
+  }
+}
+
+/** A <video> with its first frame ready, or null if the browser cannot play it. */
+function loaded(src) {
+  return new Promise((resolve) => {
+    const media = h("video", { src, preload: "auto", playsinline: true });
+    media.addEventListener("loadeddata", () => resolve(media));
+    media.addEventListener("error", () => resolve(null));
+  });
+}
+
+async function preview(id, start_s) {
+  const src = url(`videos/${id}/preview`, { start_s });
+  await (await request(src)).blob(); // Only this way does an error come with its reason.
+  const media = await loaded(src);
+  if (!media) throw new Error("This browser cannot play H.264 video");
+  return media;
+}
+
+/** Space plays and pauses, and the arrows skip. Returns whether the key was one of those. */
+export function playerKey(player, event) {
+  const actions = { " ": () => player.toggle(), ArrowLeft: () => player.skip(-5), ArrowRight: () => player.skip(5) };
+  const isTaken = event.target.closest(event.key === " " ? "button, input, select" : "input, select");
+  if (isTaken || event.altKey || event.ctrlKey || event.metaKey || !actions[event.key]) return false;
+  event.preventDefault();
+  actions[event.key]();
+  return true;
+}

@@ -1,0 +1,111 @@
+"""Routes that play footage, and those for highlights. Files are named by video_id, never by path."""
+
+import threading
+import uuid
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from pgreel.database.connection import Connection, connect, scalar
+from pgreel.exchange.clips import write_clips
+from pgreel.exchange.sources import fetch_sources
+from pgreel.media.clips import Source
+from pgreel.review.scratch import make_room, stored
+from pgreel.review.site import KEEP, Count, Here, Id
+from pgreel_extension.errors import InputError, PgreelError
+
+routes = APIRouter()
+
+PREVIEW_S = 6
+PREVIEW_HEIGHT = 480
+MAX_REEL_S = 600
+
+# What browsers may play as it is. Nothing is ever served as a type that could hold a script.
+_MEDIA_TYPES = dict.fromkeys((".mp4", ".m4v", ".mov", ".3gp"), "video/mp4")
+_MEDIA_TYPES |= dict.fromkeys((".webm", ".mkv"), "video/webm")
+
+_encoders = threading.Semaphore(2)
+
+Suffix = Literal["mp4", "otio", "edl"]
+
+
+class Ranking(BaseModel):
+    model: str
+    collection: str | None = None
+    video: Id | None = None
+
+    @property
+    def video_ids(self) -> list[int] | None:
+        return None if self.video is None else [self.video]
+
+
+class Top(Ranking):
+    k: Count
+
+
+class Reel(Ranking):
+    length_s: float = Field(gt=0, le=MAX_REEL_S)
+    format: Suffix = "mp4"
+
+
+@routes.get("/videos/{video_id}/playback")
+def playback(site: Here, video_id: Id) -> dict[str, bool | int]:
+    """How to play a video. A browser tells nothing about a failed <video>, so this is where a moved file is reported."""
+    with connect(site.dsn) as connection:
+        return {"direct": _source(connection, video_id).path.suffix.lower() in _MEDIA_TYPES, "preview_s": PREVIEW_S}
+
+
+@routes.get("/videos/{video_id}/file")
+def file(site: Here, video_id: Id) -> Response:
+    with connect(site.dsn) as connection:
+        path = _source(connection, video_id).path
+    return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix.lower(), "application/octet-stream"))
+
+
+@routes.get("/videos/{video_id}/preview")
+def preview(site: Here, video_id: Id, start_s: Annotated[float, Query(ge=0, le=1e9)]) -> Response:
+    """A few seconds as H.264, for footage that the browser cannot play."""
+    path = site.folder / "previews" / f"{video_id}-{start_s:.4f}.mp4"
+    if not path.exists():
+        with _encoders, connect(site.dsn) as connection:
+            _source(connection, video_id)
+            make_room(path.parent)
+            write_clips(connection, [(video_id, start_s, start_s + PREVIEW_S)], path, max_height=PREVIEW_HEIGHT)
+    return FileResponse(path, media_type="video/mp4", headers=KEEP)
+
+
+@routes.get("/highlights")
+async def highlights(site: Here, request: Request, top: Annotated[Top, Query()]) -> Response:
+    call = "reel._top_moments(%s, %s, %s, %s::bigint[])"
+    return await site.slow_json(request, call, top.model, top.collection, top.k, top.video_ids)
+
+
+@routes.get("/videos/{video_id}/curve")
+async def curve(site: Here, video_id: Id, model: str) -> Response:
+    return await site.json("reel._score_curve(%s, %s)", model, video_id)
+
+
+@routes.post("/reels")
+def make_reel(site: Here, reel: Reel) -> dict[str, str | float]:
+    path = make_room(site.folder / "reels") / f"{uuid.uuid4()}.{reel.format}"
+    query = "SELECT video_id, start_s, end_s FROM reel.rough_cut(%s, %s, %s, %s::bigint[])"
+    with connect(site.dsn) as connection:
+        clips = connection.execute(query, [reel.model, reel.collection, reel.length_s, reel.video_ids]).fetchall()
+        return {"name": path.name, "length_s": write_clips(connection, clips, path), "clips": len(clips)}
+
+
+@routes.get("/reels/{name}.{suffix}")
+async def reel_file(site: Here, name: uuid.UUID, suffix: Suffix) -> Response:
+    path = stored(site.folder / "reels" / f"{name}.{suffix}", "reel")
+    return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
+
+
+def _source(connection: Connection, video_id: int) -> Source:
+    if not (sources := fetch_sources(connection, [video_id])):
+        raise InputError(f"there is no loaded video {video_id}")
+    if scalar(connection, "SELECT root IS NULL FROM reel.videos WHERE video_id = %s", [video_id]):
+        raise PgreelError(f"{sources[0].path} was imported as features and has no file to play")
+    sources[0].check_unchanged()
+    return sources[0]
