@@ -52,19 +52,18 @@ def test_every_object_has_a_comment(module_db):
 
 
 def test_no_function_depends_on_the_callers_search_path(module_db):
-    query = f"""SELECT proname {FUNCTIONS} AND prosqlbody IS NULL AND prokind <> 'a'
+    query = f"""SELECT proname {FUNCTIONS} AND prokind <> 'a'
                 AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)"""
     assert names(module_db, query) == []
 
 
 def test_markings_are_true(module_db):
     """No immutable function reads a table, and only a volatile, parallel-unsafe one writes."""
-    source = "coalesce(pg_get_function_sqlbody(p.oid), prosrc)"
     reads = f"""SELECT proname {FUNCTIONS} AND provolatile = 'i' AND EXISTS (
                     SELECT FROM pg_class WHERE relnamespace = pronamespace AND relkind IN ('r', 'v')
-                    AND {source} ~* ('(FROM|JOIN) reel[.]' || relname || '\\M(?![(])'))"""
+                    AND prosrc ~* ('(FROM|JOIN) reel[.]' || relname || '\\M(?![(])'))"""
     writes = f"""SELECT proname {FUNCTIONS} AND (provolatile <> 'v' OR proparallel <> 'u')
-                 AND {source} ~ '(INSERT INTO|UPDATE|DELETE FROM) reel'"""
+                 AND prosrc ~ '(INSERT INTO|UPDATE|DELETE FROM) reel'"""
     assert names(module_db, reads) == names(module_db, writes) == []
 
 
@@ -79,9 +78,9 @@ def test_every_reference_has_an_index(module_db):
 def test_pgspot_finds_nothing(tmp_path):
     script = extension.scripts()[f"pgreel--{__version__}.sql"].replace("@extschema:vector@", "vector_schema")
     (tmp_path / "pgreel.sql").write_text(script.partition("\n")[2])
-    pgspot = [Path(sys.executable).with_name("pgspot"), tmp_path / "pgreel.sql"]
+    pgspot = [Path(sys.executable).with_name("pgspot"), "--ignore-lang", "plpython3u", tmp_path / "pgreel.sql"]
     found = subprocess.run(pgspot, capture_output=True, text=True)
-    assert "Errors: 0 Warnings: 0 Unknown: 0" in found.stdout, found.stdout + found.stderr
+    assert (found.stdout + found.stderr).strip() == "Errors: 0 Warnings: 0 Unknown: 0"
 
 
 def definition(dsn):

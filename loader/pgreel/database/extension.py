@@ -12,6 +12,10 @@ PACKAGE = Path(pgreel_extension.__file__).parent
 SQL = Path(pgreel_sql.__file__).parent
 MIGRATIONS = Path(pgreel_migrations.__file__).parent
 
+PREAMBLE = """\\echo Use "CREATE EXTENSION pgreel" to load this file. \\quit
+SET LOCAL search_path = pg_catalog, pg_temp;
+"""
+
 
 def scripts(sql: Path = SQL) -> dict[str, str]:
     """The control file, the install script, and an update script from each earlier release, by file name.
@@ -27,7 +31,7 @@ def scripts(sql: Path = SQL) -> dict[str, str]:
         folders = [*(sql / "steps" / step for step in steps), sql / "functions"]
         files = [file for folder in folders for file in sorted(folder.glob("*.sql"))]
         parts = [f"-- {file.relative_to(sql)}\n{file.read_text(encoding='utf-8')}" for file in files]
-        return "\n".join(['\\echo Use "CREATE EXTENSION pgreel CASCADE" to load this file. \\quit\n', *parts])
+        return "\n".join([PREAMBLE, *parts])
 
     built = {"pgreel.control": (PACKAGE / "pgreel.control").read_text()}
     built[f"pgreel--{latest}.sql"] = script(releases).replace("CREATE OR REPLACE ", "CREATE ")
