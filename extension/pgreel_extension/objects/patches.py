@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from pgreel_extension.errors import InputError
+
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
@@ -22,6 +24,7 @@ PATCH = 14
 TRAINED_GRID = 37
 KEYFRAME_PATCHES = 336
 BITS = 256
+_SHARED_PART, _NEIGHBORHOOD = 0.6, 1.5
 
 
 def grid_for(width: float, height: float, patches: float) -> tuple[int, int]:
@@ -45,12 +48,38 @@ def embed(network: InferenceSession, picture: Picture, rows: int, columns: int) 
     return unit(embedding), unit(patches).reshape(rows, columns, BITS)
 
 
+def describe(network: InferenceSession, picture: Picture) -> tuple[Floats, Floats]:
+    """`embed` as it is done for a keyframe.
+
+    Attention gives neighboring patches a common part, which tells more of the setting than of the object. It is
+    mostly taken out.
+    """
+    rows, columns = grid_for(picture.shape[1], picture.shape[0], KEYFRAME_PATCHES)
+    embedding, grid = embed(network, picture, rows, columns)
+    around = _blur(columns) @ np.tensordot(_blur(rows), grid, 1)
+    return embedding, unit(grid - _SHARED_PART * around)
+
+
 def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12))
 
 
 def sign_bits(vectors: Floats) -> NDArray[np.uint8]:
     return np.packbits(vectors > 0, axis=-1)
+
+
+def read_bits(patches: bytes, columns: int) -> Floats:
+    """Stored patches as rows × columns × BITS zeros and ones."""
+    cells, rest = divmod(len(patches), BITS // 8)
+    if rest or not 0 < columns <= cells <= 2 * KEYFRAME_PATCHES or cells % columns:
+        raise InputError(f"{len(patches)} bytes are not the patches of a keyframe with {columns} columns")
+    return np.unpackbits(np.frombuffer(patches, np.uint8)).astype(np.float32).reshape(-1, columns, BITS)
+
+
+def _blur(size: int) -> Floats:
+    steps = np.arange(size, dtype=np.float32)
+    weights = np.exp(-0.5 * ((steps - steps[:, None]) / _NEIGHBORHOOD) ** 2)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 @lru_cache(maxsize=256)

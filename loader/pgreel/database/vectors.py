@@ -6,6 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def vector(values: NDArray[np.floating]) -> bytes:
+    return struct.pack(">HH", len(values), 0) + values.astype(">f4").tobytes()
+
+
 def halfvec(values: NDArray[np.floating]) -> bytes:
     return struct.pack(">HH", len(values), 0) + values.astype(">f2").tobytes()
 

@@ -40,10 +40,8 @@ class Objects(Feature):
         self.network = register(connection, DINOV2)
 
     def describe(self, keyframe: Keyframe) -> Description:
-        height, width = keyframe.picture.shape[:2]
-        rows, columns = patches.grid_for(width, height, patches.KEYFRAME_PATCHES)
-        embedding, grid = patches.embed(self.network.session(), keyframe.picture, rows, columns)
-        return Description(columns, vectors.halfvec(embedding), patches.sign_bits(grid).tobytes())
+        embedding, grid = patches.describe(self.network.session(), keyframe.picture)
+        return Description(grid.shape[1], vectors.halfvec(embedding), patches.sign_bits(grid).tobytes())
 
     def store(self, connection: Connection, video: StoredVideo) -> None:
         rows = (

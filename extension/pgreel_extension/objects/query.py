@@ -1,0 +1,96 @@
+"""Turning an example into weighted patches. A query is those of all its examples, joined as bytes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgreel_extension.marks import Marked
+from pgreel_extension.objects.patches import BITS, Floats, describe, grid_for, unit
+from pgreel_extension.objects.views import coverage, object_patches
+from pgreel_extension.pictures import Box
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+RECORD = np.dtype([("vector", "i1", BITS), ("weight", "<f4"), ("example", "<i4")])
+"""One patch. The weights of an example add up to 1, and its number is negative if it is."""
+Records = NDArray[Any]
+
+_SCALES = (12, 28)
+"""How many cells the object gets in each description of it."""
+_KEYFRAME_SCALE = 16
+_MOST_CELLS, _MOST_CELLS_IN_BOX = 96, 32
+_SHARED_PART = 0.4
+
+
+def example_records(
+    network: Callable[[], InferenceSession], example: Marked, stored: Floats | None, whole: bool
+) -> Records:
+    """`stored` are the patches of an example that is a keyframe; `whole` says that nothing in it is marked."""
+    if whole:
+        grid = describe(network(), example.picture)[1] if stored is None else stored
+        parts = [_records(*_thinned(grid, np.ones(grid.shape[:2], np.float32), _MOST_CELLS))]
+        if stored is None:  # It may also be a close crop of something that is small in the footage.
+            parts += [_viewed(network(), example, cells) for cells in _SCALES]
+    elif stored is None:
+        parts = [_viewed(network(), example, cells) for cells in _SCALES]
+    else:
+        parts = [_stored(stored, example), _viewed(network(), example, _KEYFRAME_SCALE)]
+    records = np.concatenate(parts)
+    records["weight"] /= len(parts)
+    return records
+
+
+def cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ...]) -> tuple[slice, slice]:
+    """The rows and columns of a picture's grid that a box mostly covers: at least one of each."""
+
+    def along(start: int, length: int, axis: int) -> slice:
+        scale = grid_shape[axis] / picture_shape[axis]
+        middle = int((start + length / 2) * scale)
+        return slice(min(round(start * scale), middle), max(round((start + length) * scale), middle + 1))
+
+    return along(box.y, box.height, 0), along(box.x, box.width, 1)
+
+
+def _viewed(network: InferenceSession, example: Marked, cells: int) -> Records:
+    rows, columns = grid_for(example.box.width, example.box.height, cells)
+    grid, weights = object_patches(network, example, rows, columns), _weights(example, rows, columns)
+    # What all its patches share, the object mostly shares with others of its kind.
+    return _records(grid - _SHARED_PART * np.average(grid, axis=(0, 1), weights=weights), weights)
+
+
+def _stored(grid: Floats, example: Marked) -> Records:
+    inside = grid[cells_of(example.box, example.picture.shape, grid.shape)]
+    return _records(*_thinned(inside, _weights(example, *inside.shape[:2]), _MOST_CELLS_IN_BOX))
+
+
+def _weights(example: Marked, rows: int, columns: int) -> Floats:
+    """A box's corners seldom show the object, so they count less. A mask says where it is."""
+    if example.seen is not None:
+        return (np.asarray(coverage(example, rows, columns), np.float32) + 0.01) ** 2
+    y, x = ((np.arange(size, dtype=np.float32) + 0.5) / size - 0.5 for size in (rows, columns))
+    return np.exp(-3 * (y[:, None] ** 2 + x**2))
+
+
+def _thinned(grid: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:
+    """Means over square blocks of cells, so that at most about so many are left."""
+    side = math.ceil(math.sqrt(weights.size / most))
+    sums, totals = grid * weights[..., None], weights
+    for axis in (0, 1):
+        starts = np.arange(0, weights.shape[axis], side)
+        sums, totals = np.add.reduceat(sums, starts, axis), np.add.reduceat(totals, starts, axis)
+    return sums, totals
+
+
+def _records(grid: Floats, weights: Floats) -> Records:
+    """Whole numbers make every product exact, so a score is the same on any machine."""
+    kept = weights > 0.02 * weights.max()
+    records = np.zeros(kept.sum(), RECORD)
+    records["vector"] = np.rint(unit(grid[kept]) * 400).clip(-127, 127)
+    records["weight"] = weights[kept] / weights[kept].sum()
+    return records
