@@ -1,10 +1,11 @@
 CREATE OR REPLACE FUNCTION reel._scope_condition(scope reel._scope) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN concat_ws(' AND ', 'true',
-    CASE WHEN (scope).collection IS NOT NULL
-         THEN 'video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = ($1).collection)' END,
-    CASE WHEN (scope).video_ids IS NOT NULL THEN 'video_id = ANY (($1).video_ids)' END,
-    CASE WHEN (scope).shot_ids IS NOT NULL THEN 'shot_id = ANY (($1).shot_ids)' END);
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ', 'true',
+        CASE WHEN (scope).collection IS NOT NULL
+             THEN 'video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = ($1).collection)' END,
+        CASE WHEN (scope).video_ids IS NOT NULL THEN 'video_id = ANY (($1).video_ids)' END,
+        CASE WHEN (scope).shot_ids IS NOT NULL THEN 'shot_id = ANY (($1).shot_ids)' END)
+$$;
 COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_id, for a statement whose first parameter is the scope.';
 
 CREATE OR REPLACE FUNCTION reel._object_example(
