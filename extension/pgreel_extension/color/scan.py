@@ -26,7 +26,7 @@ _ROUNDING = 1e-5
 _MAX_TILES = 2**16
 _BATCH_BYTES = 2**17
 
-_helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_helper = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _similarity = _helper(similarity)
 
 
@@ -59,7 +59,7 @@ def nearest_tiles(
         _fill_table(table, luv, examples.colors[example], weights[example], counts[example], own[example])
     query = (tables, luv, examples.colors, weights, counts, own)
     wanted = np.unique(np.array([each for each in shot_ids or () if each is not None], np.int64))
-    room = (np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64))
+    room = (np.empty((4, _MAX_TILES + 1040), np.float32), np.empty((2, MAX_COLORS), np.int64))
     room += (np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))  # type: ignore[assignment]
     if k == 0 or (shot_ids is not None and not len(wanted)):
         return []
@@ -87,7 +87,7 @@ def _best_of_each_shot(found: Array) -> Array:
     return ranked[np.sort(np.unique(ranked["shot_id"], return_index=True)[1])]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: int, own: float) -> None:
     """For every color, the example's two terms of the squared distance from a tile of that color alone."""
     for color in range(len(table)):
@@ -97,7 +97,7 @@ def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: 
             table[color] -= 2 * weights[j] * _color_similarity(luv, color, np.int64(colors[j]))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _scan(
     data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, count: int, room: Any
 ) -> int:
@@ -170,23 +170,31 @@ def _bound(
     worst: float,
 ) -> int:
     """Put each tile's lower bound in sums[0], and count those that are no more than `worst`."""
-    bounds, terms, totals = sums[0], sums[1], sums[2]
+    bounds, terms, totals, looked_up = sums[0], sums[1], sums[2], sums[3]
     passing = 0
     for example in range(len(tables)):
         table = tables[example]
         for i in range(len(overlaps)):
             terms[i] = totals[i] = 0
-        for j in range(MAX_COLORS):
-            start = np.uint64(starts[j])
-            for i in range(np.uint64(planes[j])):
-                weight = np.float32(np.int32(shares[start + i] >> 2 | 1))
-                terms[i] += weight * table[colors[start + i] & 0x7FFF]
-                totals[i] += weight
+        for j in range(len(planes)):
+            plane = slice(starts[j], starts[j] + planes[j])
+            _add_plane(table, colors[plane], shares[plane], looked_up, terms, totals)
         for i in range(len(overlaps)):
             bound = terms[i] / totals[i] + np.float32(1 / 255) * np.float32(overlaps[i])
             bounds[i] = bounds[i] if example and bounds[i] < bound else bound
             passing += bound <= worst
     return passing
+
+
+@_helper
+def _add_plane(table: Array, colors: Array, shares: Array, looked_up: Array, terms: Array, totals: Array) -> None:
+    # The look-ups have a loop of their own, as they would keep the arithmetic from being vectorized.
+    for i in range(len(colors)):
+        looked_up[i] = table[colors[i] & 0x7FFF]
+    for i in range(len(shares)):
+        weight = np.float32(np.uint8(shares[i] >> 2 | 1))
+        terms[i] += weight * looked_up[i]
+        totals[i] += weight
 
 
 @_helper
@@ -215,7 +223,7 @@ def _squared_distance(query: Any, colors: Array, weights: Array, count: int) -> 
     return positive * positive / negative if negative < positive else positive
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def _own_overlap(luv: Array, colors: Array, weights: Array, count: int) -> float:
     return _overlap(luv, colors, weights, count, colors, weights, count)
 
