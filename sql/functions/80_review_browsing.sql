@@ -37,12 +37,12 @@ BEGIN
     IF card IS NULL THEN
         PERFORM reel._reject(format('there is no video %s', $1));
     END IF;
-    -- The first shots are often titles, and a black one has no keyframe.
+    -- Of the shots in the middle, the one with the most detail: titles and darkness compress well.
     SELECT f.keyframe_id INTO cover
     FROM generate_series(greatest(shots / 2 - 2, 1), least(shots / 2 + 4, shots)) number,
          LATERAL (SELECT s.shot_id FROM reel.shots s WHERE s.video_id = $1 AND s.number = number.number LIMIT 1) s,
          LATERAL (SELECT f.keyframe_id FROM reel.keyframes f WHERE f.shot_id = s.shot_id LIMIT 1) f
-    ORDER BY abs(number.number - shots / 2 - 1) LIMIT 1;
+    ORDER BY (SELECT octet_length(p.jpeg) FROM reel.keyframe_pictures p WHERE p.keyframe_id = f.keyframe_id) DESC LIMIT 1;
     RETURN card || jsonb_build_object('shots', coalesce(shots, 0), 'scenes', coalesce(scenes, 0), 'cover', reel._picture(cover));
 END
 $$;

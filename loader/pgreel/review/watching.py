@@ -52,7 +52,7 @@ class Reel(Ranking):
 
 @routes.get("/videos/{video_id}/playback")
 def playback(site: Here, video_id: Id) -> dict[str, bool | int]:
-    """How to play a video. A browser tells nothing about a failed <video>, so this is where a moved file is reported."""
+    """How to play a video. A moved file is reported here, since a failed <video> gives no reason."""
     with connect(site.dsn) as connection:
         return {"direct": _source(connection, video_id).path.suffix.lower() in _MEDIA_TYPES, "preview_s": PREVIEW_S}
 

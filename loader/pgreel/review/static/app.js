@@ -34,7 +34,7 @@ async function show() {
     })
     .catch(failure);
   if (signal.aborted) return;
-  const focused = main.contains(document.activeElement) && document.activeElement.name;
+  const focused = main.querySelector("select:focus")?.name;
   fill(main, content).ariaBusy = null;
   (document.getElementsByName(focused)[0] ?? main.querySelector("[autofocus]"))?.focus({ preventScroll: true });
   returnTo(scrolled, signal);

@@ -103,7 +103,7 @@ async function videoView({ video: id, level, from }, signal) {
     notice,
     from > 1 && h("a.button.earlier", { href: link("browse", { video: id }) }, `Show the ${count(from - 1, "earlier shot")}`),
     !byScene && h("p.quiet.hint", null, "Click a shot to play it. Drag a box around anything to find it elsewhere."),
-    list,
+    h("div", { style: { "--shape": video.width && Math.min(Math.max(video.width / video.height, 1), 2.4) } }, list),
   ];
 }
 

@@ -21,7 +21,7 @@ export function collectionFilter(values, overview, change) {
 }
 
 export function searchFilters(values, overview, change) {
-  const places = [["", "Anywhere"], ["indoor", "Indoor"], ["outdoor", "Outdoor"]];
+  const places = [["", "Any"], ["indoor", "Indoor"], ["outdoor", "Outdoor"]];
   const place = select("Place", places, values.place, (place) => change({ place }));
   if (!overview.indoor && !values.place) {
     place.querySelector("select").disabled = true;

@@ -10,6 +10,7 @@ import { Timeline } from "./timeline.js";
 import { clock, count, facts, fileName, length, score } from "./words.js";
 
 const MOMENTS = 20;
+const MARKED = 5;
 const LONGEST_REEL_S = 600;
 
 export async function highlights(values, overview, signal) {
@@ -35,7 +36,7 @@ async function theater(moments, ranking, signal) {
   const title = h("a.now");
   const player = new Player(signal, (time) => timeline.show(time), title);
   const rows = moments.map((moment) =>
-    h("button.moment", { type: "button", onclick: async () => (await choose(moment)) && player.play() },
+    h("button.moment", { type: "button", onclick: () => choose(moment) },
       h("span.rank", null, moment.rank), picture(moment),
       h("span.about", null,
         h("span", { title: moment.path }, fileName(moment.path)),
@@ -43,21 +44,20 @@ async function theater(moments, ranking, signal) {
       h("span.quiet", { title: "Score" }, score(moment.h_factor))));
   let chosen;
 
-  /** Resolves to false if another moment was chosen meanwhile. */
-  async function choose(moment) {
+  async function choose(moment, paused) {
     chosen = moment;
     rows.forEach((row, index) => (row.ariaCurrent = moments[index] === moment ? "true" : null));
     const route = `videos/${moment.video_id}`;
     const [video, points] = await Promise.all([get(route, null, signal), get(`${route}/curve`, { model: ranking.model }, signal)]);
-    if (chosen !== moment) return false;
+    if (chosen !== moment) return;
     fill(title, fileName(video.path)).href = link("browse", { video: video.video_id });
-    timeline.draw(video.duration_s, moments.filter((each) => each.video_id === video.video_id), points);
-    player.cue(video, moment, moment.start_s, moment.end_s);
-    return true;
+    const best = moments.filter((each) => each.video_id === video.video_id).slice(0, MARKED);
+    timeline.draw(video.duration_s, [...best.filter((each) => each !== moment), { ...moment, chosen: true }], points);
+    player.open(video, moment, paused);
   }
 
   addEventListener("keydown", (event) => document.querySelector("dialog") || playerKey(player, event), { signal });
-  await choose(moments[0]);
+  await choose(moments[0], true);
   return h("div.split.theater", null,
     h("section", null, player.element, timeline.element),
     h("aside", null, h("span.label", null, "Top moments"), h("div.moments", null, rows)));

@@ -104,13 +104,13 @@ export async function judge(values, overview, signal) {
         h("div.keys", null,
           h("p.quiet", null, key("1"), "–", key("6"), " accept", h("span", null, key("⇧"), "+", key("1"), " play"),
             h("span", null, "Drag to correct a box")),
-          undo, next)),
+          undo, next),
+        h("span.label", null, "Accepted"), accepted),
       h("aside", null,
         h("div.caption", null, h("span.label", null, "Looking for"),
           h("a.link", { href: link("search", { topic: topic.name, ...filtersOf(values) }) }, "All results")),
         examples,
-        h("div.filters", null, searchFilters(values, overview, (changes) => go("judge", { ...values, ...changes }))),
-        h("span.label", null, "Accepted"), accepted)),
+        h("div.filters", null, searchFilters(values, overview, (changes) => go("judge", { ...values, ...changes }))))),
   ];
 }
 

@@ -36,16 +36,15 @@ export class Player {
     tick();
   }
 
-  /** Show a keyframe, ready to play from `start_s` to `end_s`. */
-  cue(video, keyframe, start_s, end_s) {
-    if (video.video_id !== this.#video?.video_id) this.#playback = null;
+  /** Play a shot or a moment, or stand at its start. Its keyframe shows until the video is there. */
+  open(video, stretch, paused) {
     this.#clear();
-    [this.#video, this.#stop] = [video, end_s];
-    this.#show(start_s);
-    fill(this.#screen, keyframe?.keyframe_id && h("img", { src: pictureUrl(keyframe), alt: "" }));
+    [this.#video, this.#playback] = [video, null];
+    fill(this.#screen, stretch.keyframe_id && h("img", { src: pictureUrl(stretch), alt: "" }));
+    this.play(stretch.start_s, stretch.end_s, paused);
   }
 
-  async play(start_s = this.#time, end_s = this.#stop) {
+  async play(start_s = this.#time, end_s = this.#stop, paused = false) {
     const turn = ++this.#turn;
     const { video_id: id, duration_s } = this.#video;
     this.#stop = end_s;
@@ -54,8 +53,8 @@ export class Player {
     this.#screen.ariaBusy = "true";
     try {
       this.#playback ??= await get(`videos/${id}/playback`);
-      const [media, offset] = await this.#open(id, this.#time);
-      if (turn === this.#turn) this.#start(media, offset);
+      const [media, offset] = await this.#load(id, this.#time);
+      if (turn === this.#turn) this.#start(media, offset, paused);
     } catch (error) {
       if (turn !== this.#turn) return;
       this.#clear();
@@ -88,7 +87,7 @@ export class Player {
   }
 
   /** A <video> that stands at this time, and the time at which it starts. */
-  async #open(id, time) {
+  async #load(id, time) {
     if (this.#playback.direct && !needsPreviews.has(id)) {
       const media = this.#media?.dataset.file ? this.#media : await loaded(url(`videos/${id}/file`));
       // A file whose timestamps do not start at 0 plays, but not at pgreel's times.
@@ -103,7 +102,7 @@ export class Player {
     return [await preview(id, time), time];
   }
 
-  #start(media, offset) {
+  #start(media, offset, paused) {
     const { video_id: id, duration_s } = this.#video;
     [this.#media, this.#offset, this.#next] = [media, offset, null];
     this.#badge.hidden = Boolean(media.dataset.file);
@@ -126,7 +125,7 @@ export class Player {
     const reveal = () => {
       if (turn !== this.#turn) return;
       fill(this.#screen, media).ariaBusy = null;
-      this.#resume();
+      if (!paused) this.#resume();
     };
     if (media.seeking) media.addEventListener("seeked", reveal, { once: true });
     else reveal();
@@ -189,12 +188,11 @@ async function preview(id, start_s) {
   return media;
 }
 
-/** Space plays and pauses, and the arrows skip. Returns whether the key was one of those. */
+/** Space plays and pauses, and the arrows skip. */
 export function playerKey(player, event) {
   const actions = { " ": () => player.toggle(), ArrowLeft: () => player.skip(-5), ArrowRight: () => player.skip(5) };
   const isTaken = event.target.closest(event.key === " " ? "button, input, select" : "input, select");
-  if (isTaken || event.altKey || event.ctrlKey || event.metaKey || !actions[event.key]) return false;
+  if (isTaken || event.altKey || event.ctrlKey || event.metaKey || !actions[event.key]) return;
   event.preventDefault();
   actions[event.key]();
-  return true;
 }

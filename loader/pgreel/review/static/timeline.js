@@ -22,11 +22,11 @@ export class Timeline {
     });
   }
 
-  /** `stretches` have start_s, end_s and perhaps a rank; `points` are [time, score] pairs. */
+  /** `stretches` have start_s, end_s and perhaps a rank and `chosen`; `points` are [time, score] pairs. */
   draw(duration, stretches, points = []) {
     this.#duration = duration;
-    const marks = stretches.map(({ start_s, end_s, rank }) =>
-      h("div.stretch", { style: { left: this.#percent(start_s), width: this.#percent(end_s - start_s) } },
+    const marks = stretches.map(({ start_s, end_s, rank, chosen }) =>
+      h(chosen ? "div.stretch.chosen" : "div.stretch", { style: { left: this.#percent(start_s), width: this.#percent(end_s - start_s) } },
         rank && h("span", null, rank)));
     fill(this.element, marks, points.length > 0 && curve(points, duration), this.#head, this.#label);
   }

@@ -36,6 +36,5 @@ export async function openShot(shot, filters) {
   if (!player) return;
   dialog.addEventListener("keydown", (event) => playerKey(player, event));
   timeline.draw(video.duration_s, [{ start_s: shot.start_s, end_s: shot.end_s }]);
-  player.cue(video, shot, shot.start_s, shot.end_s);
-  player.play();
+  player.open(video, shot);
 }
