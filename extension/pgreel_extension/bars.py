@@ -14,19 +14,38 @@ BLACK = 14
 _SMALLEST_AREA = 0.22  # A 2.39:1 film on an upright phone covers 0.235 of it.
 
 
+def may_have_bars(picture: Picture) -> bool:
+    """Whether two opposite edges are black."""
+    edges = (picture[[0, -1]], picture[:, [0, -1]])
+    return any((cv2.cvtColor(pair, cv2.COLOR_RGB2GRAY) > BLACK).mean() < 0.2 for pair in edges)
+
+
 def inside_bars(picture: Picture) -> Box:
     """The picture less its bars: black bands on opposite sides, about equally wide, with straight edges.
 
     For bars that are steady over several frames, pass their maximum.
     """
     height, width = picture.shape[:2]
-    lit = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > BLACK).view(np.uint8)
+    if not may_have_bars(picture):
+        return Box(0, 0, width, height)
+    gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    lit = (gray > BLACK).view(np.uint8)
     top, bottom = _between_bars(cv2.reduce(lit, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel())
     left, right = _between_bars(cv2.reduce(lit[top:bottom], 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel())
     inner = lit[top:bottom, left:right]
     if inner.size < _SMALLEST_AREA * lit.size or np.count_nonzero(inner) < 0.4 * inner.size:  # A title or a logo.
         return Box(0, 0, width, height)
+    top, bottom = _without_fringe(gray[:, left:right], top, bottom)
+    left, right = _without_fringe(gray[top:bottom].T, left, right)
     return Box(left, top, right - left, bottom - top)
+
+
+def _without_fringe(lines: NDArray[np.generic], start: int, end: int) -> tuple[int, int]:
+    """Color bleeds into the first line of a bar."""
+    if start == 0 or end - start < 4:
+        return start, end
+    first, second, last_but_one, last = lines[[start, start + 1, end - 2, end - 1]].mean(axis=1).tolist()
+    return start + (first < second / 2), end - (last < last_but_one / 2)
 
 
 def _between_bars(lit: NDArray[np.generic]) -> tuple[int, int]:

@@ -1,17 +1,31 @@
-"""The one pass over a file."""
+"""The one pass over a file: each frame is decoded once, for the shots, the keyframes and every watcher."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
+import av
 import numpy as np
 
-from pgreel.media.footage import Footage, GivenShot, Keyframe, Shot, Watcher
-from pgreel.media.reader import open_video
-from pgreel.media.suffixes import STILL_SUFFIXES
+from pgreel.media.footage import Footage, GivenShot, Keyframe, Watcher
+from pgreel.media.frames import Screen, fit
+from pgreel.media.keyframes import Candidate
+from pgreel.media.reader import Video, open_video
+from pgreel.media.segmenting import DetectedShots, GivenShots, Segmenter
+from pgreel.media.sound import Stretch
+from pgreel.media.stills import analyze_still, is_still
+from pgreel_extension.bars import inside_bars, may_have_bars
 from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import Box, read_picture
+from pgreel_extension.pictures import Box, Picture
+
+KEYFRAME_PIXELS = 640 * 360
+BORDER = 8
+"""Pixels left off each side of a keyframe, where capture and compression leave their marks."""
+
+_GLIMPSES = 6
+_BARS_PIXELS = 640 * 360
 
 
 def analyze(
@@ -24,34 +38,104 @@ def analyze(
     threads: int = 1,
     on_progress: Callable[[float], None] | None = None,
 ) -> Footage:
-    if path.suffix.lower() in STILL_SUFFIXES:
-        picture = read_picture(path.read_bytes())
-        height, width = picture.shape[:2]
-        on_keyframe(Keyframe(0, 0.0, picture, Box(0, 0, width, height)))
-        return Footage(width, height, 0.0, 1, None, None, None, False, [Shot(0, 1, 0.0, 0.0)])
-    with open_video(path, threads) as video:
-        starts, times, before = [0], [], None
-        for frame in video.frames():
-            small = frame.rgb(32, 18).astype(np.int16)
-            if before is not None and np.abs(small - before).mean() > 25:
-                starts.append(frame.number)
-            before = small
-            times.append(frame.time_s)
-            if frame.number in keyframes if keyframes is not None else (frame.number - starts[-1]) % 50 == 0:
-                area = Box(0, 0, video.width, video.height)
-                on_keyframe(Keyframe(frame.number, frame.time_s, frame.rgb(video.width, video.height), area))
-            for watcher in watchers:
-                watcher.see(frame)
-            if on_progress:
-                on_progress(min(1.0, frame.time_s / max(video.duration_s, 1.0)))
-        if not times:
-            raise InputError("no frame could be decoded")
-        count = len(times)
-        times.append(frame.time_s + frame.duration_s)
+    """Follow a video or a still from start to end, or raise InputError if it yields no frame.
+
+    All callbacks run in the calling thread, and keyframes come in time order. `shots` replaces detection.
+    `keyframes` asks for the pictures of an earlier pass by frame number, and for no shots.
+    """
+    if is_still(path):
+        return analyze_still(path, on_keyframe, watchers, shots[0].name if shots else None)
+    try:
+        with open_video(path, threads, hasty=True, on_progress=on_progress) as video:
+            video.screen.area = _inside_steady_bars(video)
+            return _follow(video, on_keyframe, watchers, shots, keyframes)
+    except av.FFmpegError as error:
+        raise InputError(f"its frames cannot be converted: {error.strerror}") from None
+
+
+def _follow(
+    video: Video,
+    on_keyframe: Callable[[Keyframe], None],
+    watchers: Sequence[Watcher],
+    shots: Sequence[GivenShot] | None,
+    keyframes: Sequence[int] | None,
+) -> Footage:
+    def emit(candidate: Candidate) -> None:
+        on_keyframe(Keyframe(candidate.number, candidate.time_s, *_keyframe_picture(video.screen, candidate.source)))
+
+    def hear(stretch: Stretch) -> None:
+        for watcher in listeners:
+            watcher.hear(stretch[0], stretch[1][0])
+
+    listeners = [watcher for watcher in watchers if watcher.listens]
+    wanted = set(keyframes or ())
+    segmenter: Segmenter | None = None
+    if keyframes is None:
+        segmenter = DetectedShots(emit) if shots is None else GivenShots(emit, shots)
+    for frame in video.play(hear if listeners else None):
         for watcher in watchers:
-            if watcher.listens and video.has_sound:
-                watcher.hear(0.0, video.sound(0.0, times[-1])[0])
-        found = [Shot(a, b, times[a], times[b]) for a, b in zip(starts, [*starts[1:], count], strict=True)]
-        return Footage(
-            video.width, video.height, times[-1], count, video.frame_rate, None, None, video.has_sound, found
-        )
+            watcher.see(frame)
+        if segmenter:
+            segmenter.see(frame)
+        elif frame.number in wanted:
+            source = video.screen.lighten(frame.source)
+            on_keyframe(Keyframe(frame.number, frame.time_s, *_keyframe_picture(video.screen, source)))
+    frame_count, end_s, damage = frame.number + 1, video.decoder.end_s, video.decoder.damage()
+    if segmenter:
+        segmenter.finish(frame_count, end_s)
+    if isinstance(segmenter, GivenShots):
+        if not segmenter.shots:
+            raise InputError(f"none of its given shots lies within its {end_s:.2f} s")
+        if late := sum(shot.start_s > end_s + 1 for shot in segmenter.unreached):
+            damage = damage or f"it ends at {end_s:.2f} s, before {late} of its given shots"
+    return Footage(
+        width=video.width,
+        height=video.height,
+        duration_s=end_s,
+        frame_count=frame_count,
+        frame_rate=video.frame_rate,
+        start_timecode=video.start_timecode,
+        recorded_at=video.recorded_at,
+        has_sound=video.has_sound,
+        shots=segmenter.shots if segmenter else [],
+        damage=damage,
+    )
+
+
+def _inside_steady_bars(video: Video) -> Box:
+    """The area within the bars that frames from all over the video have in common."""
+    whole = video.screen.area
+    size = fit(whole.width, whole.height, _BARS_PIXELS)
+    brightest = np.zeros((size[1], size[0], 3), np.uint8)
+    with closing(video.glimpses(_GLIMPSES)) as frames:
+        for frame in frames:
+            brightest = np.maximum(brightest, frame.rgb(*size))
+            if not may_have_bars(brightest):  # As a rule, the first frame settles it.
+                return whole
+    return _part(whole, inside_bars(brightest), size)
+
+
+def _keyframe_picture(screen: Screen, source: av.VideoFrame) -> tuple[Picture, Box]:
+    """A keyframe also loses bars of its own, as when one shot of a film was taken upright."""
+    area = _without_border(screen.area)
+    size = fit(area.width, area.height, KEYFRAME_PIXELS)
+    picture = screen.render(source, area, *size)
+    if (inner := _part(area, inside_bars(picture), size)) != area:
+        trimmed = _without_border(inner)
+        across, down = trimmed if inner.width < area.width else area, trimmed if inner.height < area.height else area
+        area = Box(across.x, down.y, across.width, down.height)
+        picture = screen.render(source, area, *fit(area.width, area.height, KEYFRAME_PIXELS))
+    return picture, area
+
+
+def _without_border(area: Box) -> Box:
+    border = min(BORDER, min(area.width, area.height) // 8)
+    return Box(area.x + border, area.y + border, area.width - 2 * border, area.height - 2 * border)
+
+
+def _part(area: Box, box: Box, size: tuple[int, int]) -> Box:
+    """A box in a picture of an area, in the area's own pixels."""
+    across, down = area.width / size[0], area.height / size[1]
+    left, top = round(box.x * across), round(box.y * down)
+    right, bottom = round((box.x + box.width) * across), round((box.y + box.height) * down)
+    return Box(area.x + left, area.y + top, right - left, bottom - top)

@@ -17,7 +17,10 @@ SOUND_RATE = 16_000
 
 
 class Frame(Protocol):
-    """A decoded frame. Its pixels are made on request: upright, sRGB, without black bars, stretched to any size."""
+    """A decoded frame. Its pixels are made on request: upright, sRGB, without steady bars, stretched to any size.
+
+    Sizes up to 128 × 72 cost next to nothing, and their arrays are shared with other watchers.
+    """
 
     number: int
     time_s: float

@@ -47,7 +47,7 @@ class Glance:
         return np.sqrt(cv2.calcHist([evened], [0, 1, 2], None, [8, 8, 8], [0, 256] * 3).ravel() / self.gray.size)
 
     def recoloring(self, other: Glance) -> float:
-        """The share of colors that the two do not have in common, wherever they lie and nearly however exposed: from 0 to 1."""
+        """The share of colors that the two do not have in common, regardless of place and largely of exposure."""
         return cv2.norm(self._palette, other._palette, cv2.NORM_L2SQR) / 2
 
     def correlation(self, other: Glance) -> float:

@@ -157,7 +157,11 @@ class TransitionFinder:
                 fade.before = []
             self._blank_level = glance.level
             return
-        if self._fading and glance.number - self._fading.number <= 2 and _recedes(self._blank_level, self._fading, glance):
+        if (
+            self._fading
+            and glance.number - self._fading.number <= 2
+            and _recedes(self._blank_level, self._fading, glance)
+        ):
             self._fading = glance
         self._lit.append(glance)
         if fade is None:
