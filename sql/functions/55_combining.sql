@@ -6,8 +6,9 @@ $$;
 COMMENT ON FUNCTION reel._check_shots IS 'Refuse unknown shots.';
 
 CREATE OR REPLACE FUNCTION reel._fusion_depth(k integer) RETURNS integer
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN greatest(k, 200);
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT greatest(k, 200)
+$$;
 COMMENT ON FUNCTION reel._fusion_depth IS 'How many hits to ask of each search whose fusion should give k.';
 
 CREATE OR REPLACE FUNCTION reel._shot_hits(shot_ids bigint[], scores double precision[]) RETURNS SETOF reel.hit

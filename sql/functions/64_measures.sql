@@ -24,18 +24,21 @@ $$;
 COMMENT ON FUNCTION reel.evaluate IS 'All measures of a result set for a topic. They are NULL if the topic has no judgments.';
 
 CREATE OR REPLACE FUNCTION reel.average_precision(topic text, hits reel.hit[]) RETURNS double precision
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (reel.evaluate(topic, hits)).average_precision;
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT (reel.evaluate(topic, hits)).average_precision
+$$;
 COMMENT ON FUNCTION reel.average_precision IS 'The mean precision at the rank of each relevant shot; 0 for one that is missed.';
 
 CREATE OR REPLACE FUNCTION reel.precision_at(topic text, hits reel.hit[], k integer DEFAULT 10) RETURNS double precision
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (reel.evaluate(topic, hits, k)).precision_at_k;
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT (reel.evaluate(topic, hits, k)).precision_at_k
+$$;
 COMMENT ON FUNCTION reel.precision_at IS 'The relevant share of the first k ranks.';
 
 CREATE OR REPLACE FUNCTION reel.r_precision(topic text, hits reel.hit[]) RETURNS double precision
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (reel.evaluate(topic, hits)).r_precision;
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT (reel.evaluate(topic, hits)).r_precision
+$$;
 COMMENT ON FUNCTION reel.r_precision IS 'The precision at as many ranks as the topic has relevant shots.';
 
 CREATE OR REPLACE FUNCTION reel.evaluate_run(run text, k integer DEFAULT 10) RETURNS TABLE (
@@ -54,6 +57,7 @@ $$;
 COMMENT ON FUNCTION reel.evaluate_run IS 'All measures for each topic that a run answered.';
 
 CREATE OR REPLACE FUNCTION reel.mean_average_precision(run text) RETURNS double precision
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (SELECT avg(e.average_precision) FROM reel.evaluate_run(run) e);
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT avg(e.average_precision) FROM reel.evaluate_run(run) e
+$$;
 COMMENT ON FUNCTION reel.mean_average_precision IS 'MAP over the topics of a run that have judgments.';

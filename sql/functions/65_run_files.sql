@@ -1,11 +1,13 @@
 CREATE OR REPLACE FUNCTION reel._word(name text) RETURNS text
-LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN regexp_replace(name, '[\s\u00a0]', '_', 'g');
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT regexp_replace(name, '[\s\u00a0]', '_', 'g')
+$$;
 COMMENT ON FUNCTION reel._word IS 'A name as one field of a file whose fields are separated by spaces.';
 
 CREATE OR REPLACE FUNCTION reel._xml_value(value text) RETURNS text
-LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN replace(replace(replace(regexp_replace(value, '[\x01-\x1f]', ' ', 'g'), '&', '&amp;'), '<', '&lt;'), '"', '&quot;');
+LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT replace(replace(replace(regexp_replace(value, '[\x01-\x1f]', ' ', 'g'), '&', '&amp;'), '<', '&lt;'), '"', '&quot;')
+$$;
 COMMENT ON FUNCTION reel._xml_value IS 'Text for an XML attribute in double quotes. Unlike xmlattributes, it needs no libxml.';
 
 CREATE OR REPLACE FUNCTION reel._check_export(run text) RETURNS void
