@@ -44,35 +44,16 @@ return nearest_tiles([pack], [query], [], k)
 $$;
 COMMENT ON FUNCTION reel.scan_tiles IS 'The nearest tile of each of the k nearest shots in a pack, or in several joined.';
 
-CREATE OR REPLACE FUNCTION reel._packs_query(scope reel._scope) RETURNS text
-LANGUAGE sql STABLE PARALLEL SAFE
-RETURN concat_ws(' AND ',
-    'SELECT p.tiles FROM reel.tile_packs p WHERE true',
-    CASE WHEN (scope).collection IS NOT NULL
-         THEN 'p.video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = $1)' END,
-    CASE WHEN (scope).video_ids IS NOT NULL THEN 'p.video_id = ANY ($2)' END,
-    -- For more shots than this, looking up their packs costs more than reading all packs of their videos.
-    CASE WHEN cardinality((scope).shot_ids) > 10000
-         THEN 'p.video_id IN (SELECT s.video_id FROM reel.shots s WHERE s.shot_id = ANY ($3))'
-         WHEN (scope).shot_ids IS NOT NULL
-         THEN '(p.video_id, p.last_keyframe_id) IN (
-                   SELECT f.video_id, (SELECT min(n.last_keyframe_id) FROM reel.tile_packs n
-                                       WHERE n.video_id = f.video_id AND n.last_keyframe_id >= f.keyframe_id)
-                   FROM reel.keyframes f WHERE f.shot_id = ANY ($3))' END);
-COMMENT ON FUNCTION reel._packs_query IS 'The query for the packs in a scope. Its parameters are the three fields of the scope.';
-
 CREATE OR REPLACE FUNCTION reel._scan_packs(
-    positives reel.dominant_colors[], negatives reel.dominant_colors[], k integer,
-    query text, collection text, video_ids bigint[], shot_ids bigint[]
+    positives reel.dominant_colors[], negatives reel.dominant_colors[], scope reel._scope, k integer
 ) RETURNS TABLE (shot_id bigint, keyframe_id bigint, tile integer, distance double precision)
-LANGUAGE plpython3u STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpython3u STABLE ROWS 100 SET search_path = pg_catalog, pg_temp
 -- Only a sequential scan reads ahead and spares the shared buffers, so it should win unless the scope is small.
 SET random_page_cost = 4 SET seq_page_cost = 1 SET plan_cache_mode = force_custom_plan AS $$
-from pgreel_extension.color.scan import batches_of, nearest_tiles
-packs = plpy.prepare(query, ["text", "bigint[]", "bigint[]"]).cursor([collection, video_ids, shot_ids])
-return nearest_tiles(batches_of(packs), positives, negatives, k, shot_ids)
+from pgreel_extension.color import scan, stored
+return scan.nearest_tiles(stored.packs_in(plpy, **scope), positives, negatives, k, scope["shot_ids"])
 $$;
-COMMENT ON FUNCTION reel._scan_packs IS 'The nearest tile of each of the k nearest shots in the packs of a query.';
+COMMENT ON FUNCTION reel._scan_packs IS 'The nearest tile of each of the k nearest shots in a scope.';
 
 CREATE OR REPLACE FUNCTION reel._tile_box(tile integer, area integer[]) RETURNS integer[]
 LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -95,24 +76,21 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             OFFSET 0) t ON true)
     SELECT n.shot_id, 1 / (1 + n.distance), n.keyframe_id, f.time_s, reel._tile_box(n.tile, f.area)
     FROM reel._scan_packs(
-        ARRAY(SELECT colors FROM described WHERE NOT negative), ARRAY(SELECT colors FROM described WHERE negative), k,
-        reel._packs_query(scope), scope.collection, scope.video_ids, scope.shot_ids) n
+        ARRAY(SELECT colors FROM described WHERE NOT negative), ARRAY(SELECT colors FROM described WHERE negative),
+        scope, k) n
     JOIN reel.keyframes f USING (keyframe_id)
 $$;
 COMMENT ON FUNCTION reel._match_color IS 'The search method "color": the nearest tile by dominant colors.';
-
-CREATE OR REPLACE FUNCTION reel._short_layout_distance(a smallint[], b double precision[]) RETURNS double precision
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN sqrt(2 * ((a[1] - b[1]) ^ 2 + (a[2] - b[2]) ^ 2 + (a[3] - b[3]) ^ 2)
-            + (a[4] - b[4]) ^ 2 + (a[5] - b[5]) ^ 2 + (a[6] - b[6]) ^ 2)
-     + sqrt(2 * (a[7] - b[7]) ^ 2 + (a[8] - b[8]) ^ 2 + (a[9] - b[9]) ^ 2)
-     + sqrt(4 * (a[10] - b[10]) ^ 2 + 2 * ((a[11] - b[11]) ^ 2 + (a[12] - b[12]) ^ 2));
-COMMENT ON FUNCTION reel._short_layout_distance IS 'reel.color_layout_distance for 12 codes, in a form that the planner inlines.';
 
 CREATE OR REPLACE FUNCTION reel._match_layout(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    -- reel.color_layout_distance from 12 given codes. As an expression it is many times faster than a call.
+    distance CONSTANT text := 'sqrt(2 * ((c[1] - %s) ^ 2 + (c[2] - %s) ^ 2 + (c[3] - %s) ^ 2)
+                                    + (c[4] - %s) ^ 2 + (c[5] - %s) ^ 2 + (c[6] - %s) ^ 2)
+                               + sqrt(2 * (c[7] - %s) ^ 2 + (c[8] - %s) ^ 2 + (c[9] - %s) ^ 2)
+                               + sqrt(4 * (c[10] - %s) ^ 2 + 2 * ((c[11] - %s) ^ 2 + (c[12] - %s) ^ 2))';
     positive text;
     negative text;
     nearest reel._match[];
@@ -122,24 +100,21 @@ BEGIN
     INTO positive, negative
     FROM reel._pictured_examples(examples, 'layout') e
     LEFT JOIN reel.keyframes f ON f.keyframe_id = e.keyframe_id AND e.box IS NULL AND e.mask IS NULL
-    CROSS JOIN format('reel._short_layout_distance(f.color_layout, %L)', coalesce(
-        f.color_layout::smallint[], reel._example_color_layout(e.image, e.area, e.box, e.mask))) AS d (call);
+    CROSS JOIN format(distance, VARIADIC coalesce(f.color_layout, reel._example_color_layout(e.image, e.area, e.box, e.mask))) d (call);
     -- Sorting out the nearest keyframes is much cheaper than grouping all of them, and a shot seldom has more than five.
     LOOP
         EXECUTE format($query$
             SELECT ARRAY(
                 SELECT (shot_id, 1 / (1 + distance), keyframe_id, time_s, area)::reel._match
-                FROM (SELECT f.shot_id, f.keyframe_id, f.time_s, f.area, %s AS distance
-                      FROM reel.keyframes f
-                      WHERE f.color_layout IS NOT NULL
-                        AND ($1 IS NULL OR f.video_id IN (SELECT video_id FROM reel.files WHERE collection = $1))
-                        AND ($2 IS NULL OR f.video_id = ANY ($2)) AND ($3 IS NULL OR f.shot_id = ANY ($3))
-                      ORDER BY distance, shot_id, keyframe_id LIMIT $4) f)
+                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance
+                      FROM reel.keyframes, LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND %s
+                      ORDER BY distance, shot_id, keyframe_id LIMIT $2) f)
             $query$,
             CASE WHEN negative IS NULL THEN format('least(%s)', positive)
                  ELSE format('(SELECT CASE WHEN n >= p THEN p WHEN n > 0 THEN p * p / n ELSE ''Infinity'' END
-                               FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END)
-        INTO nearest USING scope.collection, scope.video_ids, scope.shot_ids, wanted;
+                               FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END,
+            reel._scope_condition(scope))
+        INTO nearest USING scope, wanted;
         EXIT WHEN cardinality(nearest) < wanted OR (SELECT count(DISTINCT shot_id) FROM unnest(nearest)) >= k;
         wanted := 4 * wanted;
     END LOOP;

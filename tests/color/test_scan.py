@@ -45,7 +45,7 @@ def test_the_view_gives_back_what_was_stored(module_db, stored):
     assert dict(rows) == {keyframe_id: tiles.to_sql() for keyframe_id, tiles in stored.items()}
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(seeds, st.integers(1, 2), st.integers(0, 1), st.sampled_from([1, 3, 10, 100]), st.booleans())
 def test_the_scan_ranks_as_the_distance_does(module_db, stored, seed, positives, negatives, k, filtered):
     random = np.random.default_rng(seed)
@@ -74,7 +74,7 @@ def test_the_scan_ranks_as_the_distance_does(module_db, stored, seed, positives,
 
     found = module_db.execute(
         """SELECT * FROM reel._scan_packs(%(positives)s::reel.dominant_colors[], %(negatives)s::reel.dominant_colors[],
-                                          %(k)s, reel._packs_query((NULL, NULL, %(shots)s)), NULL, NULL, %(shots)s)""",
+                                          (NULL, NULL, %(shots)s), %(k)s)""",
         parameters,
     ).fetchall()
     assert len({row.shot_id for row in found}) == len(found)

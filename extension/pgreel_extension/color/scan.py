@@ -7,7 +7,7 @@ distance worked out in full.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,19 +23,13 @@ Array = NDArray[Any]
 FOUND = np.dtype([("squared", "f8"), ("shot_id", "i8"), ("keyframe_id", "i8"), ("tile", "i8")])
 _ROUNDING = 1e-5
 """More than single precision can add to a bound."""
-_MAX_TILES = 2**16
-_BATCH_BYTES = 2**17
+_MAX_TILES = 2**16 + 272
+"""Above any count in a header, and no power of two, so that rows of this length do not collide in the cache."""
 
+# Without Numba's runtime, a slice costs no atomic count of references. These functions allocate nothing.
+_entry = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 _helper = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _similarity = _helper(similarity)
-
-
-def batches_of(cursor: Any) -> Iterator[bytes]:
-    """Join the packs of a PL/Python cursor, a few at a time so that they stay in the cache."""
-    count = 16
-    while batch := b"".join([row["tiles"] for row in cursor.fetch(count)]):
-        yield batch
-        count = min(max(count * _BATCH_BYTES // len(batch), 1), 512)
 
 
 def nearest_tiles(
@@ -59,7 +53,7 @@ def nearest_tiles(
         _fill_table(table, luv, examples.colors[example], weights[example], counts[example], own[example])
     query = (tables, luv, examples.colors, weights, counts, own)
     wanted = np.unique(np.array([each for each in shot_ids or () if each is not None], np.int64))
-    room = (np.empty((4, _MAX_TILES + 1040), np.float32), np.empty((2, MAX_COLORS), np.int64))
+    room = (np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64))
     room += (np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))  # type: ignore[assignment]
     if k == 0 or (shot_ids is not None and not len(wanted)):
         return []
@@ -87,7 +81,7 @@ def _best_of_each_shot(found: Array) -> Array:
     return ranked[np.sort(np.unique(ranked["shot_id"], return_index=True)[1])]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@_entry
 def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: int, own: float) -> None:
     """For every color, the example's two terms of the squared distance from a tile of that color alone."""
     for color in range(len(table)):
@@ -97,7 +91,7 @@ def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: 
             table[color] -= 2 * weights[j] * _color_similarity(luv, color, np.int64(colors[j]))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@_entry
 def _scan(
     data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, count: int, room: Any
 ) -> int:
@@ -223,7 +217,7 @@ def _squared_distance(query: Any, colors: Array, weights: Array, count: int) -> 
     return positive * positive / negative if negative < positive else positive
 
 
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@_entry
 def _own_overlap(luv: Array, colors: Array, weights: Array, count: int) -> float:
     return _overlap(luv, colors, weights, count, colors, weights, count)
 

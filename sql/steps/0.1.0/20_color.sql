@@ -26,6 +26,10 @@ CREATE DOMAIN reel.dominant_colors AS reel._dominant_colors
     CONSTRAINT "has 1 to 8 percentages from 1 to 31" CHECK (num_nulls(VALUE) = 1 OR (
         array_dims((VALUE).percentages) ~ '^\[1:[1-8]\]$'
         AND 1 <= ALL ((VALUE).percentages) AND 31 >= ALL ((VALUE).percentages)) IS TRUE)
+    CONSTRAINT "has percentages that sum to at most 31" CHECK (31 >=
+        (VALUE).percentages[1]::integer + coalesce((VALUE).percentages[2], 0) + coalesce((VALUE).percentages[3], 0)
+        + coalesce((VALUE).percentages[4], 0) + coalesce((VALUE).percentages[5], 0) + coalesce((VALUE).percentages[6], 0)
+        + coalesce((VALUE).percentages[7], 0) + coalesce((VALUE).percentages[8], 0))
     CONSTRAINT "has red, green and blue from 0 to 31 for each percentage" CHECK (num_nulls(VALUE) = 1 OR (
         array_dims((VALUE).colors) = array_dims((VALUE).percentages) || '[1:3]'
         AND 0 <= ALL ((VALUE).colors) AND 31 >= ALL ((VALUE).colors)) IS TRUE)
@@ -36,3 +40,14 @@ CREATE DOMAIN reel.dominant_colors AS reel._dominant_colors
         (VALUE).spatial_coherency BETWEEN 0 AND 31) IS TRUE);
 COMMENT ON DOMAIN reel.dominant_colors IS
     'An MPEG-7 dominant color descriptor: percentages in 32nds, RGB in steps of 8, variance bits for Luv, and coherency.';
+
+CREATE TYPE reel._weighted_color AS (
+    weight double precision,
+    l double precision,
+    u double precision,
+    v double precision,
+    var_l double precision,
+    var_u double precision,
+    var_v double precision
+);
+COMMENT ON TYPE reel._weighted_color IS 'One dominant color, as the distances see it.';
