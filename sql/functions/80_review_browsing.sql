@@ -65,6 +65,14 @@ END
 $$;
 COMMENT ON FUNCTION reel._browse_videos IS 'A page of a collection by name: its videos, or its failed and partial files.';
 
+CREATE OR REPLACE FUNCTION reel._browse_collections(after text, k integer) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(jsonb_agg(jsonb_build_object('name', c.name, 'videos', reel._browse_videos(c.name, false, '', 0, 3))
+                              ORDER BY c.name), '[]')
+    FROM (SELECT c.name FROM reel.collections c WHERE c.name > after ORDER BY c.name LIMIT k) c
+$$;
+COMMENT ON FUNCTION reel._browse_collections IS 'The k collections that follow a name, each with its first videos.';
+
 CREATE OR REPLACE FUNCTION reel._browse_shots(video_id bigint, after integer, k integer) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._shot_cards(ARRAY(
@@ -101,13 +109,15 @@ CREATE OR REPLACE FUNCTION reel._overview() RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT jsonb_build_object(
         'collections', ARRAY(
-            SELECT jsonb_build_object('name', c.name, 'videos', reel._browse_videos(c.name, false, '', 0, 3))
+            SELECT jsonb_build_object('name', c.name, 'features', (
+                SELECT f.features FROM reel.files f WHERE f.collection = c.name AND f.status <> 'failed' AND f.root IS NOT NULL
+                ORDER BY f.relative_path LIMIT 1))
             FROM reel.collections c ORDER BY c.name),
         'models', ARRAY(SELECT m.name FROM reel.models m WHERE m.name <> 'indoor' ORDER BY m.trained_at DESC NULLS LAST),
         'indoor', EXISTS (SELECT FROM reel.models m WHERE m.name = 'indoor'),
         'topics', ARRAY(SELECT t.name FROM reel.topics t ORDER BY 1))
 $$;
-COMMENT ON FUNCTION reel._overview IS 'The collections with their first videos, and the names that the review page offers.';
+COMMENT ON FUNCTION reel._overview IS 'The names that the review page offers, and the features of each collection''s first video.';
 
 CREATE OR REPLACE FUNCTION reel._top_moments(model text, collection text, k integer, video_ids bigint[]) RETURNS jsonb
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$

@@ -12,6 +12,11 @@ async def overview(site: Here) -> Response:
     return await site.json("reel._overview() || jsonb_build_object('searcher', %s::text)", site.searcher)
 
 
+@routes.get("/collections")
+async def collections(site: Here, k: Count, after: str = "") -> Response:
+    return await site.json("reel._browse_collections(%s, %s)", after, k)
+
+
 @routes.get("/totals")
 async def totals(site: Here) -> Response:
     """Counting takes longer the more there is, so the page draws first and adds these when they come."""

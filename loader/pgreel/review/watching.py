@@ -18,7 +18,7 @@ from pgreel_extension.errors import InputError, PgreelError
 
 routes = APIRouter()
 
-PREVIEW_S = 6
+MAX_PREVIEW_S = 6
 PREVIEW_HEIGHT = 480
 MAX_REEL_S = 600
 
@@ -29,6 +29,11 @@ _MEDIA_TYPES |= dict.fromkeys((".webm", ".mkv"), "video/webm")
 _encoders = threading.Semaphore(2)
 
 Suffix = Literal["mp4", "otio", "edl"]
+
+
+class Part(BaseModel):
+    start_s: float = Field(ge=0, le=1e9)
+    length_s: float = Field(MAX_PREVIEW_S, gt=0, le=MAX_PREVIEW_S)
 
 
 class Ranking(BaseModel):
@@ -51,10 +56,10 @@ class Reel(Ranking):
 
 
 @routes.get("/videos/{video_id}/playback")
-def playback(site: Here, video_id: Id) -> dict[str, bool | int]:
+def playback(site: Here, video_id: Id) -> dict[str, bool]:
     """How to play a video. A moved file is reported here, since a failed <video> gives no reason."""
     with connect(site.dsn) as connection:
-        return {"direct": _source(connection, video_id).path.suffix.lower() in _MEDIA_TYPES, "preview_s": PREVIEW_S}
+        return {"direct": _source(connection, video_id).path.suffix.lower() in _MEDIA_TYPES}
 
 
 @routes.get("/videos/{video_id}/file")
@@ -65,14 +70,15 @@ def file(site: Here, video_id: Id) -> Response:
 
 
 @routes.get("/videos/{video_id}/preview")
-def preview(site: Here, video_id: Id, start_s: Annotated[float, Query(ge=0, le=1e9)]) -> Response:
+def preview(site: Here, video_id: Id, part: Annotated[Part, Query()]) -> Response:
     """A few seconds as H.264, for footage that the browser cannot play."""
-    path = site.folder / "previews" / f"{video_id}-{start_s:.4f}.mp4"
+    path = site.folder / "previews" / f"{video_id}-{part.start_s:.4f}-{part.length_s:.4f}.mp4"
     if not path.exists():
         with _encoders, connect(site.dsn) as connection:
             _source(connection, video_id)
             make_room(path.parent)
-            write_clips(connection, [(video_id, start_s, start_s + PREVIEW_S)], path, max_height=PREVIEW_HEIGHT)
+            clip = video_id, part.start_s, part.start_s + part.length_s
+            write_clips(connection, [clip], path, max_height=PREVIEW_HEIGHT)
     return FileResponse(path, media_type="video/mp4", headers=KEEP)
 
 

@@ -1,5 +1,8 @@
 // Requests to the server, and addresses within the page. Both are relative, and so carry the token.
 
+/** A failure that the person can act on, as opposed to a fault in the page. */
+export class Refusal extends Error {}
+
 function queryOf(values) {
   const given = Object.entries(values ?? {}).filter(([, value]) => value != null && value !== "");
   return given.length ? `?${new URLSearchParams(given)}` : "";
@@ -15,11 +18,11 @@ export const url = (route, values) => `api/${route}${queryOf(values)}`;
 
 export async function request(address, options) {
   const response = await fetch(address, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer\nIs pgreel review still running?");
+    throw error.name === "AbortError" ? error : new Refusal("The server does not answer\nIs pgreel review still running?");
   });
   if (response.ok) return response;
   const isJson = response.headers.get("content-type") === "application/json";
-  throw new Error(isJson ? (await response.json()).detail : await response.text());
+  throw new Refusal(isJson ? (await response.json()).detail : await response.text());
 }
 
 export const get = async (route, values, signal) => (await request(url(route, values), { signal })).json();

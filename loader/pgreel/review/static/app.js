@@ -1,6 +1,6 @@
 // The address after # names a view and holds all its state, so that reload, Back and a new tab work everywhere.
 
-import { get, searchImage } from "./api.js";
+import { Refusal, get, searchImage } from "./api.js";
 import { browse } from "./browse.js";
 import { failure, fill, toast } from "./dom.js";
 import { filtersOf } from "./filters.js";
@@ -71,8 +71,9 @@ addEventListener("drop", (event) => {
 addEventListener("paste", (event) => searchFile(event, event.clipboardData.files));
 
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason.name === "AbortError") event.preventDefault();
-  else toast(event.reason.message, true);
+  const wasLeft = event.reason.name === "AbortError";
+  if (!wasLeft) toast(event.reason.message, true);
+  if (wasLeft || event.reason instanceof Refusal) event.preventDefault();
 });
 
 history.scrollRestoration = "manual";

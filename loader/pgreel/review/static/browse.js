@@ -18,20 +18,23 @@ export const nothingLoaded = () =>
     h("p", null, "Load a folder of videos or images, then reload this page."),
     h("code", null, "pgreel load ~/Videos --collection mine"));
 
-function collectionsView({ collections }, signal) {
+async function collectionsView({ collections }, signal) {
   const totals = new Map(collections.map(({ name }) => [name, h("p.quiet.totals")]));
-  get("totals", null, signal).then((rows) => {
-    for (const row of rows.filter(({ collection }) => totals.has(collection))) {
-      fill(totals.get(row.collection),
+  const card = ({ name, videos }) =>
+    h("a.card.collection", { href: link("browse", { collection: name }) },
+      h("div.mosaic", null, videos.length ? videos.map((video) => picture(video.cover)) : picture()),
+      h("h2", null, name), totals.get(name));
+  const page = (last) => get("collections", { k: PAGE, after: last?.name }, signal);
+  const list = await growingList("div.grid.wide", page, card, nothingLoaded());
+  // After the pictures, since counting a large archive takes a while.
+  setTimeout(async () => {
+    for (const row of await get("totals", null, signal)) {
+      fill(totals.get(row.collection) ?? h("p"),
         facts(count(row.videos, "video"), count(row.shots, "shot"), row.duration_s && clock(row.duration_s)),
         row.failed > 0 && h("span.badge.bad", null, `${row.failed} failed`));
     }
-  });
-  const cards = collections.map(({ name, videos }) =>
-    h("a.card.collection", { href: link("browse", { collection: name }) },
-      h("div.mosaic", null, videos.length ? videos.map((video) => picture(video.cover)) : picture()),
-      h("h2", null, name), totals.get(name)));
-  return [heading([], "Collections"), cards.length ? h("div.grid.wide", null, cards) : nothingLoaded()];
+  }, 50);
+  return [heading([], "Collections"), list];
 }
 
 async function collectionView({ collection, problems, containing }, signal) {

@@ -8,10 +8,8 @@ export const filtersOf = ({ method, collection, place }) => ({ method, collectio
 
 /** The chosen method, or else the best that the footage was loaded for. */
 export function methodOf(values, overview) {
-  const videos = overview.collections
-    .filter(({ name }) => !values.collection || name === values.collection)
-    .flatMap((collection) => collection.videos.filter((video) => video.root));
-  const loaded = (feature) => videos.every((video) => video.features.includes(feature));
+  const searched = overview.collections.filter(({ name, features }) => features && name === (values.collection ?? name));
+  const loaded = (feature) => searched.every(({ features }) => features.includes(feature));
   return values.method ?? ["object", "color"].find(loaded) ?? "frame";
 }
 

@@ -23,6 +23,7 @@ export async function judge(values, overview, signal) {
   const elapsed = stopwatch(topic, figures.elapsed, signal);
   const drawn = {};
   let lost = null;
+  let tabbed = false; // Enter belongs to a control only if Tab has just brought the focus there.
 
   const queue = new Queue(topic, filters, signal, {
     elapsed,
@@ -77,20 +78,17 @@ export async function judge(values, overview, signal) {
 
   function onKey(event) {
     if (lost || event.repeat || event.altKey || document.querySelector("dialog")) return;
-    if (event.target.closest("input, select") && event.key !== "Enter" && !/^(Digit|Numpad)/.test(event.code)) return;
     const isCommand = event.ctrlKey || event.metaKey;
     const shot = queue.page[event.code.match(/^(?:Digit|Numpad)([1-6])$/)?.[1] - 1];
     if (isCommand ? event.key === "z" : ["u", "U", "Backspace"].includes(event.key)) queue.undo();
     else if (isCommand) return;
     else if (shot) event.shiftKey ? openShot(shot, filters) : queue.toggle(shot);
-    else if (event.key === "Enter" && !isTabbedTo(event.target)) queue.turn();
+    else if (event.key === "Enter" && !tabbed) queue.turn();
     else return;
     event.preventDefault();
+    tabbed = false;
   }
 
-  // Enter belongs to a button or link only if the keyboard brought the focus there.
-  let tabbed = false;
-  const isTabbedTo = (target) => tabbed && target.closest("a, button");
   addEventListener("keydown", (event) => (event.key === "Tab" ? (tabbed = true) : onKey(event)), { signal });
   addEventListener("pointerdown", () => (tabbed = false), { signal });
 

@@ -4,6 +4,8 @@ import { get, pictureUrl, request, url } from "./api.js";
 import { failure, fill, h, icon, iconButton } from "./dom.js";
 import { clock } from "./words.js";
 
+const PREVIEW_S = 6;
+
 const needsPreviews = new Set();
 let muted = false;
 
@@ -12,7 +14,7 @@ export class Player {
   #playback;
   #media = null;
   #next = null; // The preview that follows, already loading.
-  #offset = 0; // The time in the video at which #media starts.
+  #part = null; // For a preview, the [start, end] of the video that it holds.
   #time = 0;
   #stop = Infinity;
   #turn = 0; // Counts requests to play, so that a late answer to an earlier one is dropped.
@@ -53,8 +55,9 @@ export class Player {
     this.#screen.ariaBusy = "true";
     try {
       this.#playback ??= await get(`videos/${id}/playback`);
-      const [media, offset] = await this.#load(id, this.#time);
-      if (turn === this.#turn) this.#start(media, offset, paused);
+      const [media, part] = await this.#load(id, this.#time);
+      if (turn === this.#turn) this.#start(media, part, paused);
+      else if (media !== this.#media) release(media);
     } catch (error) {
       if (turn !== this.#turn) return;
       this.#clear();
@@ -86,40 +89,53 @@ export class Player {
     return this.#time >= this.#video.duration_s - 0.1;
   }
 
-  /** A <video> that stands at this time, and the time at which it starts. */
+  /** A <video> that stands at this time, and the part that it holds if it is a preview. */
   async #load(id, time) {
     if (this.#playback.direct && !needsPreviews.has(id)) {
-      const media = this.#media?.dataset.file ? this.#media : await loaded(url(`videos/${id}/file`));
+      const media = this.#media && !this.#part ? this.#media : await loaded(url(`videos/${id}/file`));
       // A file whose timestamps do not start at 0 plays, but not at pgreel's times.
       if (media?.videoWidth && media.seekable.length && media.seekable.start(0) < 0.1
           && Math.abs(media.duration - this.#video.duration_s) < 0.5) {
-        media.dataset.file = "true";
         media.currentTime = time + 0.002;
-        return [media, 0];
+        return [media, null];
       }
+      release(media);
       needsPreviews.add(id);
     }
-    return [await preview(id, time), time];
+    return this.#preview(time);
   }
 
-  #start(media, offset, paused) {
+  /** It ends with the stretch, since a short one is ready sooner. */
+  async #preview(start_s) {
+    const length_s = Math.min(Math.max(this.#stop - start_s, 0.04), PREVIEW_S);
+    const src = url(`videos/${this.#video.video_id}/preview`, { start_s, length_s });
+    await (await request(src)).blob(); // Only this way does an error come with its reason.
+    const media = await loaded(src);
+    if (!media) throw new Error("This browser cannot play H.264 video");
+    return [media, [start_s, start_s + length_s]];
+  }
+
+  #start(media, part, paused) {
     const { video_id: id, duration_s } = this.#video;
-    [this.#media, this.#offset, this.#next] = [media, offset, null];
-    this.#badge.hidden = Boolean(media.dataset.file);
+    if (media !== this.#media) release(this.#media);
+    [this.#media, this.#part, this.#next] = [media, part, null];
+    this.#badge.hidden = !part;
     media.onerror = () => {
-      if (media !== this.#media || !media.dataset.file) return;
+      if (media !== this.#media || part) return;
       needsPreviews.add(id);
       this.play();
     };
-    const following = offset + this.#playback.preview_s;
-    const hasNext = !media.dataset.file && following < duration_s - 0.05;
-    const loadNext = () => (this.#next ??= preview(id, following).catch(() => null));
-    media.ontimeupdate = () => media === this.#media && hasNext && this.#stop > following && loadNext();
+    const goesOn = () => media === this.#media && part && part[1] < Math.min(duration_s, this.#stop) - 0.05;
+    const loadNext = () => (this.#next ??= this.#preview(part[1]).catch(() => null));
+    media.ontimeupdate = () => {
+      this.#follow(); // A hidden tab gets no animation frames.
+      if (goesOn()) loadNext();
+    };
     media.onended = async () => {
-      if (media !== this.#media || !hasNext || this.#stop <= following) return;
+      if (!goesOn()) return;
       const turn = this.#turn;
       const next = await loadNext();
-      if (turn === this.#turn) next ? this.#start(next, following) : this.play(following);
+      if (turn === this.#turn) next ? this.#start(...next) : this.play(part[1]);
     };
     const turn = this.#turn;
     const reveal = () => {
@@ -143,7 +159,7 @@ export class Player {
       fill(this.#button, icon(playing ? "pause" : "play"));
     }
     if (!this.#media || this.#screen.ariaBusy) return;
-    const time = this.#offset + this.#media.currentTime;
+    const time = (this.#part?.[0] ?? 0) + this.#media.currentTime;
     if (time !== this.#time) this.#show(time);
     // Stop on the stretch's last frame, not on the first of the next shot.
     if (playing && time >= this.#stop - 0.07) this.#media.pause();
@@ -165,8 +181,7 @@ export class Player {
     this.#turn++;
     this.#screen.ariaBusy = null;
     this.#badge.hidden = true;
-    this.#media?.removeAttribute("src");
-    this.#media?.load(); // Gives up the connection, of which a browser has few.
+    release(this.#media);
     this.#media = this.#next = null;
   }
 }
@@ -180,12 +195,10 @@ function loaded(src) {
   });
 }
 
-async function preview(id, start_s) {
-  const src = url(`videos/${id}/preview`, { start_s });
-  await (await request(src)).blob(); // Only this way does an error come with its reason.
-  const media = await loaded(src);
-  if (!media) throw new Error("This browser cannot play H.264 video");
-  return media;
+/** Give up a <video>'s connection, of which a browser has few. */
+function release(media) {
+  media?.removeAttribute("src");
+  media?.load();
 }
 
 /** Space plays and pauses, and the arrows skip. */

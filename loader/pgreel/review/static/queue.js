@@ -1,7 +1,7 @@
 // The state of judging one topic: the page on screen, the pages after it, and what can be undone.
 // The screen never waits for the server. Judgments are sent in order, and the ranking is renewed behind the scenes.
 
-import { get, pictureUrl, post } from "./api.js";
+import { Refusal, get, pictureUrl, post } from "./api.js";
 import { h } from "./dom.js";
 
 export const PAGE_SIZE = 6;
@@ -82,7 +82,7 @@ export class Queue {
         this.topic = await get("topic", { topic: this.topic.name, k: 0 });
         return shots;
       });
-      if (!shot) throw new Error("You have no judgment of this topic to undo");
+      if (!shot) throw new Refusal("You have no judgment of this topic to undo");
       this.#judged.delete(shot.shot_id);
       this.accepted = this.accepted.filter((each) => each.shot_id !== shot.shot_id);
       this.#coming.unshift(shot, ...this.page);

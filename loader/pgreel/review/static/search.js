@@ -17,7 +17,7 @@ export async function search(values, overview, signal) {
   document.title = "Search · pgreel";
   if (overview.collections.length === 0) return [heading([], "Search"), nothingLoaded()];
   const { keyframe, image, phrase, topic, box } = values;
-  if (!(keyframe || image || phrase || topic)) return start(values, overview);
+  if (!(keyframe || image || phrase || topic)) return start(values, await get("collections", { k: 4 }, signal));
   const change = (changes) => go("search", { ...values, k: null, ...changes });
   const query = { keyframe, image, phrase, topic, box, ...filtersOf(values), method: methodOf(values, overview) };
   const results = h("section.results", { "aria-busy": "true" },
@@ -37,8 +37,8 @@ export async function search(values, overview, signal) {
     results);
 }
 
-function start(values, overview) {
-  const covers = overview.collections.flatMap(({ videos }) => videos.map((video) => video.cover)).filter(Boolean);
+function start(values, collections) {
+  const covers = collections.flatMap(({ videos }) => videos.map((video) => video.cover)).filter(Boolean);
   const cards = covers.slice(0, 4).map((cover) =>
     h("button.card", { type: "button", "aria-label": "Search for this picture", onclick: () => searchFor(cover)() },
       picture(cover, searchFor(cover))));
