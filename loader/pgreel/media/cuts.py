@@ -54,6 +54,7 @@ class CutFinder:
         is_cut = (
             step.size > _LEAST_CHANGE
             and not (step.after.number - self._last_cut == 1 and step.before.time_s > step.after.time_s - 0.15)
+            and not _is_fading(step, earlier, later)
             and _stands_out(step, earlier, later)
             and not _is_flash(step, earlier, later)
         )
@@ -64,6 +65,16 @@ class CutFinder:
         else:
             del self._steps[0]
         return step.after, is_cut
+
+
+def _is_fading(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
+    """Whether it is the last step of a fade out, or the first of a fade in."""
+    if step.before.faded == step.after.faded:
+        return False
+    beside = earlier[:1] if step.after.faded else later[:1]
+    return any(
+        (each.after.level - each.before.level) / (step.after.level - step.before.level or 1) > 0.4 for each in beside
+    )
 
 
 def _stands_out(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:

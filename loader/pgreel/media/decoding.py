@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import av
 
-from pgreel.media.container import Container, Packet, seconds
+from pgreel.media.container import Container, Packet
 
 MAX_FRAME_PIXELS = 8192 * 4608
 
@@ -22,6 +23,7 @@ class PictureDecoder:
     ) -> None:
         self._container, self._stream = container, container.video
         self._period_s = float(1 / container.frame_rate)
+        self._ticks = Fraction(self._stream.time_base or 0).as_integer_ratio()
         self._by_decoding_order = container.lacks_display_times
         self.origin_s = origin_s
         self._shift_s = 0.0
@@ -56,18 +58,21 @@ class PictureDecoder:
             if frame.is_corrupt:
                 self._note_fault()
             time_s = self._time_of(frame)
-            duration_s = seconds(frame.duration, self._stream) if frame.duration > 0 else self._period_s
+            duration_s = self._seconds(frame.duration) if frame.duration > 0 else self._period_s
             self._longest_s = max(self._longest_s, time_s - (self._last_s or 0))
             self._last_s, self.end_s = time_s, time_s + duration_s
             yield frame, time_s, duration_s
 
+    def _seconds(self, ticks: int) -> float:
+        return ticks * self._ticks[0] / self._ticks[1]
+
     def _time_of(self, frame: av.VideoFrame) -> float:
         stamp = frame.dts if self._by_decoding_order else frame.pts
         if self.origin_s is None:
-            self.origin_s = seconds(stamp or 0, self._stream)
+            self.origin_s = self._seconds(stamp or 0)
         if stamp is None:
             return self.end_s
-        time_s = seconds(stamp, self._stream) - self.origin_s + self._shift_s
+        time_s = self._seconds(stamp) - self.origin_s + self._shift_s
         if self._last_s is None or time_s > self._last_s:
             return time_s
         if time_s > self._last_s - 0.5:  # A stray timestamp: later frames keep theirs.

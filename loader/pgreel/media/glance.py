@@ -25,7 +25,7 @@ class Glance:
         self.gray = cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY)
         darkest, brightest, *_ = cv2.minMaxLoc(self.gray)
         self.black = brightest <= BLACK and self.coarse.max() <= 2 * BLACK
-        self.blank = self.black or (brightest - darkest < 10 * _FLAT and self.coarse.std(axis=(0, 1)).max() < _FLAT)
+        self.blank = self.black or (brightest - darkest < 10 * _FLAT and cv2.meanStdDev(self.coarse)[1].max() < _FLAT)
         """Of one color, so that it says nothing about what the shot shows."""
         self.level = cv2.mean(self.gray)[0]
         self.faded = self.level < 4 or (self.blank and not 30 < self.level < 225)
@@ -58,6 +58,9 @@ class Glance:
     def difference(self, other: Glance) -> float:
         """The mean difference in levels."""
         return cv2.norm(self.coarse, other.coarse, cv2.NORM_L1) / self.coarse.size
+
+    def squared_distance(self, other: Glance) -> float:
+        return cv2.norm(self.coarse, other.coarse, cv2.NORM_L2SQR)
 
     def likeness(self, other: Glance) -> float:
         """How well the detail correlates, after the best camera move and a pixel's slack for each block.

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
 from pgreel.media.glance import Glance
 
 LONGEST_S = 3.0
+WINDOWS = {4: 1, 8: 2, 12: 2, 20: 4, 32: 4, 48: 8, 68: 8}
+"""The lengths of dissolve that are tried, and after how many frames each is tried again."""
 
-_LENGTHS = (4, 8, 12, 20, 32, 48, 68)  # The windows tried, in frames looked at.
 _CLOSEST_S = 1 / 35  # At higher frame rates, frames are skipped.
-_UNRELATED = 0.25  # The likeness of unrelated pictures.
+UNRELATED = 0.25  # The likeness of unrelated pictures.
+_LEAST_CHANGE = 7.0
 _DIP_S = 0.3
 _PAUSE_S = 1.5
 
@@ -57,34 +55,38 @@ class Signs(NamedTuple):
         return _BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, self, strict=True))
 
 
-_WEIGHTS = Signs(2.0, -6.3, -4.3, -10.0, -10.5, -2.9, 5.0, -13.1)
-_BIAS = 6.4
+_WEIGHTS = Signs(2.2, -4.5, -4.3, -11.9, -10.1, -3.4, 7.0, -15.8)
+_BIAS = 7.8
 
 
 def signs_of(window: Sequence[Glance], steps: Sequence[float]) -> Signs | None:
     """The signs in a window, with unrelated ends assumed; None if it is plainly no dissolve."""
     first, middle, last = window[0], window[len(window) // 2], window[-1]
-    recoloring = first.recoloring(last)
-    if recoloring < 0.03 or first.faded or last.faded or first.difference(last) < 7 or first.correlation(last) > 0.7:
+    path = sum(steps)
+    if path < _LEAST_CHANGE or first.faded or last.faded or first.difference(last) < _LEAST_CHANGE:
         return None
-    whole, near, far = (
-        cv2.norm(a.coarse, b.coarse, cv2.NORM_L2SQR) for a, b in ((first, last), (first, middle), (middle, last))
-    )
+    dip = math.log(middle.energy / max(first.energy, last.energy))
+    if (dip > -0.15 and not middle.blank) or (recoloring := first.recoloring(last)) < 0.03:
+        return None
+    whole, near, far = first.squared_distance(last), first.squared_distance(middle), middle.squared_distance(last)
     share = (whole + near - far) / (2 * whole)
     detour = math.sqrt(max(0, near / whole - share**2))
-    if detour > 0.8:
+    if detour > 0.8 or first.correlation(last) > 0.7:
         return None
-    ramp = np.arange(len(window)) / (len(window) - 1)
-    expected = (1 - ramp) ** 2 * first.energy + ramp**2 * last.energy
+    length = len(window) - 1
+    strays = [
+        math.log(window[at].energy / ((1 - at / length) ** 2 * first.energy + (at / length) ** 2 * last.energy))
+        for at in range(0, length + 1, max(1, length // 8))
+    ]
     return Signs(
         recoloring=math.log(recoloring + 0.01),
-        misfit=float(np.log([glance.energy for glance in window] / expected).std()),
-        dip=max(-1.5, math.log(middle.energy / max(first.energy, last.energy))),
-        jerk=max(steps) / sum(steps),
+        misfit=math.dist(strays, [sum(strays) / len(strays)] * len(strays)) / math.sqrt(len(strays)),
+        dip=max(-1.5, dip),
+        jerk=max(steps) / path,
         lopsidedness=abs(share - 0.5),
         detour=detour,
         ghost=max(middle.correlation(first), middle.correlation(last)),
-        likeness=_UNRELATED,
+        likeness=UNRELATED,
     )
 
 
@@ -124,22 +126,22 @@ class TransitionFinder:
     def _try_dissolves(self, glance: Glance) -> None:
         self._steps.append(glance.difference(self._recent[-1]) if self._recent else 0.0)
         self._recent.append(glance)
-        del self._recent[: -_LENGTHS[-1] - 1], self._steps[: -_LENGTHS[-1]]
+        del self._recent[: -max(WINDOWS) - 1], self._steps[: -max(WINDOWS)]
         self._seen += 1
         earliest_s = max(glance.time_s - LONGEST_S, self._fading.time_s if self._fading else -1)
-        for length in itertools.takewhile(lambda length: length < len(self._recent), _LENGTHS):
-            first = self._recent[-length - 1]
-            if self._seen % max(1, length // 8) or first.time_s <= earliest_s:
+        for length, every in WINDOWS.items():
+            if self._seen % every or length >= len(self._recent):
                 continue
             window = self._recent[-length - 1 :]
-            signs = signs_of(window, self._steps[-length:])
-            if signs is None:
+            first = window[0]
+            signs = signs_of(window, self._steps[-length:]) if first.time_s > earliest_s else None
+            if signs is None or signs.odds() <= 0:
                 continue
             found = Boundary(window[length // 2].number, window[length // 2].time_s, (first.time_s, glance.time_s))
             rivals = [rival for rival in self._dissolves if _overlap(rival[1], found)]
             to_beat = max([0.0, *(odds for odds, _ in rivals)])
             if signs.odds() > to_beat:  # Only now is the costly sign worth finding.
-                odds = signs._replace(likeness=max(_UNRELATED, first.likeness(glance))).odds()
+                odds = signs._replace(likeness=max(UNRELATED, first.likeness(glance))).odds()
                 if odds > to_beat:
                     self._dissolves = [*(each for each in self._dissolves if each not in rivals), (odds, found)]
 
