@@ -5,31 +5,91 @@ return embed_query(plpy, wanted, unwanted)
 $$;
 COMMENT ON FUNCTION reel._embed_phrases IS 'The vector to search with: the mean of the wanted phrases, less half the mean of the unwanted.';
 
+CREATE OR REPLACE FUNCTION reel._text_shots(query real[], scope reel._scope, keyframe_ids bigint[], depth bigint, k integer)
+RETURNS reel._match[]
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    matches reel._match[];
+BEGIN
+    EXECUTE format($query$
+        SELECT ARRAY(
+            WITH nearest AS (
+                SELECT shot_id, -(embedding OPERATOR(@extschema:vector@.<#>) $2) AS score, keyframe_id
+                FROM reel.text_descriptors WHERE %s AND ($3 IS NULL OR keyframe_id = ANY ($3))
+                ORDER BY score DESC, shot_id, keyframe_id LIMIT $4)
+            SELECT (shot_id, score, keyframe_id, NULL, NULL)::reel._match
+            FROM (SELECT DISTINCT ON (shot_id) * FROM nearest ORDER BY shot_id, score DESC, keyframe_id) best
+            ORDER BY score DESC, shot_id LIMIT $5)
+        $query$, reel._scope_condition(scope))
+    INTO matches USING scope, query::@extschema:vector@.halfvec, keyframe_ids, depth, k;
+    RETURN matches;
+END
+$$;
+COMMENT ON FUNCTION reel._text_shots IS 'Score these keyframes in the scope, and give the k best shots among the best depth. NULL means all.';
+
+-- A phrase lies far from all pictures, so its best keyframes are spread over many of the index's lists.
+CREATE OR REPLACE FUNCTION reel._text_shortlist(query real[], lists integer, depth bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_sort = off AS $$
+DECLARE
+    probes CONSTANT text := current_setting('ivfflat.probes', true);
+    shortlist bigint[];
+BEGIN
+    PERFORM set_config('ivfflat.probes', ceil(0.4 * lists)::text, true);
+    shortlist := ARRAY(SELECT d.keyframe_id FROM reel.text_descriptors d
+                       ORDER BY d.embedding OPERATOR(@extschema:vector@.<#>) query::@extschema:vector@.halfvec LIMIT depth);
+    PERFORM set_config('ivfflat.probes', probes, true);
+    RETURN shortlist;
+END
+$$;
+COMMENT ON FUNCTION reel._text_shortlist IS 'The keyframes that the index finds nearest, in the whole database.';
+
+CREATE OR REPLACE FUNCTION reel._nearest_text(query real[], scope reel._scope, k integer) RETURNS SETOF reel._match
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    lists CONSTANT integer := (
+        SELECT min(o.option_value::integer) FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid, pg_options_to_table(c.reloptions) o
+        WHERE i.indrelid = 'reel.text_descriptors'::regclass AND i.indisvalid AND o.option_name = 'lists');
+    total CONSTANT real := (SELECT c.reltuples FROM pg_class c WHERE c.oid = 'reel.text_descriptors'::regclass);
+    depth CONSTANT bigint := 1000 + 10::bigint * k;
+    indexed boolean := lists IS NOT NULL AND k <= total / 100;
+    matches reel._match[] := '{}';
+BEGIN
+    IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name <> scope.collection) THEN
+        scope.collection := NULL;
+    END IF;
+    -- A scope of less than half the keyframes takes no longer to read whole.
+    IF indexed AND NOT scope IS NULL THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM reel.keyframes WHERE %s OFFSET $2)', reel._scope_condition(scope))
+        INTO indexed USING scope, (total / 2)::bigint;
+    END IF;
+    IF indexed THEN
+        matches := reel._text_shots(query, scope, reel._text_shortlist(query, lists, depth), NULL, k);
+    END IF;
+    IF cardinality(matches) < k THEN
+        matches := reel._text_shots(query, scope, NULL, depth, k);
+    END IF;
+    IF cardinality(matches) < k THEN
+        matches := reel._text_shots(query, scope, NULL, NULL, k);
+    END IF;
+    RETURN QUERY SELECT * FROM unnest(matches);
+END
+$$;
+COMMENT ON FUNCTION reel._nearest_text IS 'The k shots nearest to a vector: by the index where that is quicker and finds as many.';
+
 CREATE OR REPLACE FUNCTION reel._match_text(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     wanted CONSTANT text[] := ARRAY(SELECT e.phrase FROM unnest(examples) e WHERE e.phrase IS NOT NULL AND NOT e.negative);
     unwanted CONSTANT text[] := ARRAY(SELECT e.phrase FROM unnest(examples) e WHERE e.phrase IS NOT NULL AND e.negative);
-    query @extschema:vector@.halfvec;
 BEGIN
     IF cardinality(wanted) = 0 THEN
         PERFORM reel._reject('method ''text'' needs a phrase', 'Use reel.search_text, or a topic that has a phrase.');
     END IF;
     PERFORM reel._check_feature('text', scope);
-    IF NOT EXISTS (SELECT FROM reel.text_descriptors) THEN
-        RETURN;
+    IF EXISTS (SELECT FROM reel.text_descriptors) THEN
+        RETURN QUERY SELECT * FROM reel._nearest_text(reel._embed_phrases(wanted, unwanted), scope, k);
     END IF;
-    query := reel._embed_phrases(wanted, unwanted)::@extschema:vector@.halfvec;
-    RETURN QUERY
-    SELECT * FROM (
-        SELECT DISTINCT ON (d.shot_id) d.shot_id, -(d.embedding OPERATOR(@extschema:vector@.<#>) query) AS score, d.keyframe_id, NULL::float8, NULL::integer[]
-        FROM reel.text_descriptors d
-        WHERE (scope.collection IS NULL OR d.video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = scope.collection))
-          AND (scope.video_ids IS NULL OR d.video_id = ANY (scope.video_ids))
-          AND (scope.shot_ids IS NULL OR d.shot_id = ANY (scope.shot_ids))
-        ORDER BY 1, 2 DESC, 3) best
-    ORDER BY 2 DESC, 1 LIMIT k;
 END
 $$;
 COMMENT ON FUNCTION reel._match_text IS 'The method text: the shots whose best keyframe is nearest to the phrases among the examples.';

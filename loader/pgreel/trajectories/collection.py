@@ -125,7 +125,7 @@ def _fill(
                 continue
             files = [file for _, file in sorted(results.pop(source).items())]
             if lost := [file for file in files if isinstance(file, workers.Lost)]:
-                say(printable(f"{source.path}: failed: {lost[0].reason}"))
+                say(printable(f"{source.path.name}: failed: {lost[0].reason}"))
                 failed += 1
                 continue
             with connection.transaction():

@@ -16,7 +16,7 @@ from pgreel.media.clips import Source
 from pgreel.media.reader import open_video
 from pgreel.messages import explain
 from pgreel.workers import Lost, Report
-from pgreel_extension.errors import InputError
+from pgreel_extension.errors import PgreelError
 from pgreel_extension.trajectories.fisher import Codebook, Floats
 from pgreel_extension.trajectories.tracking import STEPS, Tracker
 
@@ -36,8 +36,7 @@ class Stretch:
     def trajectories(self, report: Report) -> Iterator[tuple[float, float, Floats]]:
         """For each frame, the times of the first and last frame of the trajectories that end in it, and their rows."""
         source = self.source
-        if source.size_bytes not in (None, source.path.stat().st_size):
-            raise InputError("the file has changed since it was loaded; load it again")
+        source.check_unchanged()
         scale = min(1, math.sqrt(MAX_PIXELS / (source.width * source.height)))
         size = max(1, round(source.width * scale)), max(1, round(source.height * scale))
         start_s, end_s = self.moments[0][0], max(end for _, end in self.moments)
@@ -77,5 +76,5 @@ def attempt(work: Callable[[Stretch, Report], Any], stretch: Stretch, _threads: 
     """The result of `sample` or `encode`. A file that cannot be read costs only its own video."""
     try:
         return work(stretch, report)
-    except (InputError, OSError) as error:
+    except (PgreelError, OSError) as error:
         return Lost(explain(error) or "")
