@@ -2,8 +2,9 @@
 -- Only numbers go into these names, so no name that a user chose is ever SQL.
 
 CREATE OR REPLACE FUNCTION reel._feature_table(feature_set_id bigint) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN 'reel_features.' || coalesce('set_' || feature_set_id::text, 'sound');
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'reel_features.' || coalesce('set_' || feature_set_id::text, 'sound')
+$$;
 COMMENT ON FUNCTION reel._feature_table IS 'The table of a feature set; for NULL, that of the sound of shots.';
 
 CREATE OR REPLACE FUNCTION reel._feature_parts(dimensions integer)

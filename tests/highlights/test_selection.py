@@ -105,3 +105,12 @@ def test_wide_features_give_the_model_that_they_would_directly():
     settings = Settings(latent=False, selection="paper", lambdas=[0.1])
     direct = Trainer(features, highlights, videos, settings, bool).select()[1]
     assert direction(train(features, highlights, videos, settings).weights) @ direction(direct) > 0.9999
+
+
+def test_cross_validation_leaves_the_usual_lambda_when_another_is_clearly_better():
+    features, *rest = noisy(8, videos=20, width=2, signal=0.3)
+    assert train(features.copy(), *rest, Settings()).chosen == (LAMBDAS[3], 1)
+    # The second column is the noise in the first, which only a weakly regularized model learns to subtract.
+    features[:, 0] = features[:, 1] + 0.1 * rest[0]
+    trained = train(features, *rest, Settings())
+    assert (trained.chosen.lambda_ > 0.1, trained.figures["validation"] > 0.95) == (True, True)

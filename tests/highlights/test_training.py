@@ -108,9 +108,10 @@ def test_loaders_train_and_analysts_rank(db):
             train(db, "'theirs', 'theirs'")
 
 
-def test_migrations_see_no_change_after_training(db, module_dsn):
+@pytest.mark.filterwarnings("ignore:Did not recognize type")
+def test_migrations_see_no_change_after_training(db, module_admin_dsn):
     train(db, "'mine', 'default'")
-    command.check(alembic_config(module_dsn))
+    command.check(alembic_config(module_admin_dsn))
 
 
 def test_commands(db, module_pgreel):

@@ -1,10 +1,11 @@
-"""L2-loss linear SVMs, for ranking and for classifying, solved in the primal by a truncated Newton method.
+"""L2-loss linear SVMs, for ranking and for classifying, solved in the primal by L-BFGS.
 
 A loss is a function of the scores `X @ w` alone, so pairs are never listed (Lee and Lin, 2014).
 """
 
+from collections import deque
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +16,8 @@ Mask = NDArray[np.bool_]
 
 GAP = 5e-5
 """How far above its minimum the objective may end, as a share of it."""
-MAX_NEWTON_STEPS = 200
-MAX_CG_STEPS = 500
+MAX_STEPS = 10_000
+MEMORY = 10
 
 
 class Expansion(NamedTuple):
@@ -28,8 +29,15 @@ class Expansion(NamedTuple):
     """The product of the generalized Hessian with a vector."""
 
 
-class Loss(Protocol):
-    def __call__(self, scores: Floats, /) -> Expansion: ...
+Loss = Callable[[Floats], Expansion]
+
+
+class _Change(NamedTuple):
+    """What one step did to the weights and the gradient, and the inner product of the two."""
+
+    weights: Floats
+    gradient: Floats
+    product: float
 
 
 class PairLoss:
@@ -98,48 +106,50 @@ def solve(features: Floats, loss: Loss, start: Floats | None = None, tick: Calla
     scores = np.zeros(len(features)) if start is None else forward(weights)
     here = loss(scores)
     gradient = weights + backward(here.gradient)
-    for _ in range(MAX_NEWTON_STEPS):
+    history: deque[_Change] = deque(maxlen=MEMORY)
+    for _ in range(MAX_STEPS):
         objective = weights @ weights / 2 + here.value
         # The curvature is at least 1, so no w is more than |gradient|² / 2 better.
-        enough = 2 * GAP * objective
-        if gradient @ gradient <= enough:
+        if gradient @ gradient / 2 <= GAP * objective:
             break
-
-        step, moved = np.zeros_like(weights), np.zeros_like(scores)
-        residual = direction = -gradient
-        size = residual @ residual
-        goal = max(0.02 * size, enough / 2)
-        for _ in range(MAX_CG_STEPS):
-            projected = forward(direction)
-            curved = direction + backward(here.curvature(projected))
-            length = size / (direction @ curved)
-            step += length * direction
-            moved += length * projected
-            residual = residual - length * curved
-            size, before = residual @ residual, size
-            if size <= goal:
-                break
-            direction = residual + size / before * direction
-
-        length, here = _line_search(loss, weights, step, scores, moved)
+        step = _direction(gradient, history)
+        moved = forward(step)
+        length, here = _line_search(loss, here, weights, step, scores, moved)
         weights += length * step
         scores += length * moved
-        if objective - (weights @ weights / 2 + here.value) < 1e-9 * objective:  # Rounding has the last word.
-            break
-        gradient = weights + backward(here.gradient)
+        gradient, before = weights + backward(here.gradient), gradient
+        change = _Change(length * step, gradient - before, length * step @ (gradient - before))
+        if change.product <= 0 or objective - (weights @ weights / 2 + here.value) < 1e-12 * objective:
+            break  # Only rounding is left.
+        history.append(change)
     return weights
 
 
-def _line_search(loss: Loss, weights: Floats, step: Floats, scores: Floats, moved: Floats) -> tuple[float, Expansion]:
-    """The best length of a step, by Newton's method within a bracket. It needs no product with the features."""
-    low, high, following = 0.0, np.inf, 1.0
-    for _ in range(30):
-        length = following
-        there = loss(scores + length * moved)
-        slope = (weights + length * step) @ step + there.gradient @ moved
-        change = slope / (step @ step + moved @ there.curvature(moved))
-        if abs(change) < 0.02 * length:
+def _direction(gradient: Floats, history: deque[_Change]) -> Floats:
+    """The two-loop recursion of L-BFGS."""
+    direction, shares = -gradient, []
+    for change in reversed(history):
+        shares.append(change.weights @ direction / change.product)
+        direction -= shares[-1] * change.gradient
+    if history:
+        direction *= history[-1].product / (history[-1].gradient @ history[-1].gradient)
+    for change in history:
+        direction += (shares.pop() - change.gradient @ direction / change.product) * change.weights
+    return direction
+
+
+def _line_search(
+    loss: Loss, here: Expansion, weights: Floats, step: Floats, scores: Floats, moved: Floats
+) -> tuple[float, Expansion]:
+    """A good length for a step, by Newton's method within a bracket. It needs no product with the features."""
+    length, low, high = 0.0, 0.0, np.inf
+    slope = first_slope = weights @ step + here.gradient @ moved
+    for _ in range(40):
+        length -= slope / (step @ step + moved @ here.curvature(moved))
+        length = length if low < length < high or high == np.inf else (low + high) / 2
+        here = loss(scores + length * moved)
+        slope = (weights + length * step) @ step + here.gradient @ moved
+        if abs(slope) <= 0.3 * abs(first_slope):
             break
         low, high = (low, length) if slope > 0 else (length, high)
-        following = length - change if low < length - change < high else (low + high) / 2
-    return length, there
+    return length, here

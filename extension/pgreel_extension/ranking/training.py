@@ -1,5 +1,6 @@
 """Training a ranker: the latent loss and self-paced selection of Sun et al. (2014), and cross-validation."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +13,6 @@ from pgreel_extension.ranking.measures import average_precision, pair_accuracy
 from pgreel_extension.ranking.solver import Floats, Indices, MarginLoss, Mask, PairLoss, solve
 
 LAMBDAS = tuple(np.logspace(-3, 1, 10).tolist())
-UNVALIDATED_LAMBDA = LAMBDAS[5]
-"""For a single video, which leaves nothing to validate on."""
 PACES = 4
 """The paper's K: videos become loose a quarter at a time."""
 MAX_EM_ROUNDS = 20
@@ -32,6 +31,10 @@ class Candidate(NamedTuple):
     lambda_: float
     pace: int
     """How many of the PACES sets of videos are loose."""
+
+    def oddness(self) -> float:
+        """How many steps of λ and of pace it lies from what cross-validation favors on YouTube's training videos."""
+        return round(abs(math.log(self.lambda_ / LAMBDAS[3], LAMBDAS[1] / LAMBDAS[0])), 6) + abs(self.pace - 1)
 
 
 class Trained(NamedTuple):
@@ -125,12 +128,12 @@ class Trainer:
             )
             return chosen, weights, self.only(chosen.lambda_).cross_validate(folds)[chosen] if count > 1 else None
         if count == 1:
-            lambda_ = min(self.settings.lambdas, key=lambda each: abs(each - UNVALIDATED_LAMBDA))
+            lambda_ = min(self.settings.lambdas, key=lambda each: Candidate(each, 0).oddness())
             return *next(self.only(lambda_).candidates(everything)), None
 
         held_out = self.cross_validate(folds)
-        tried = list(held_out)
-        accuracy = np.array([self.each(pair_accuracy, scores) for scores in held_out.values()])
+        tried = sorted(held_out, key=Candidate.oddness)
+        accuracy = np.array([self.each(pair_accuracy, held_out[candidate]) for candidate in tried])
         chosen = tried[_first_good(accuracy)]
         # The best of many figures flatters. So each fold is reported under the candidate that the other folds favor.
         fair = np.zeros(len(self.videos))
@@ -178,9 +181,9 @@ def train(
 
 
 def _first_good(accuracy: Floats) -> int:
-    """Of candidates by videos, the first, and so the simplest, that is within a standard error of the best."""
+    """Of candidates by videos, the first within two standard errors of the best, whose lead may be chance."""
     behind = accuracy[accuracy.mean(axis=1).argmax()] - accuracy
-    return int(np.argmax(behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(behind.shape[1])))
+    return int(np.argmax(behind.mean(axis=1) <= 2 * behind.std(axis=1) / np.sqrt(behind.shape[1])))
 
 
 def _scales(features: Floats, spans: list[slice]) -> Floats:
