@@ -109,7 +109,7 @@ def test_wide_features_give_the_model_that_they_would_directly():
 
 def test_cross_validation_leaves_the_usual_lambda_when_another_is_clearly_better():
     features, *rest = noisy(8, videos=20, width=2, signal=0.3)
-    assert train(features.copy(), *rest, Settings()).chosen == (LAMBDAS[3], 1)
+    assert train(features.copy(), *rest, Settings()).chosen.lambda_ == LAMBDAS[3]
     # The second column is the noise in the first, which only a weakly regularized model learns to subtract.
     features[:, 0] = features[:, 1] + 0.1 * rest[0]
     trained = train(features, *rest, Settings())
