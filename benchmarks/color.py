@@ -1,5 +1,6 @@
 """Dominant colors: extraction, and the packed scan at the paper's size beside the paper's design."""
 
+import re
 import time
 from itertools import islice
 from pathlib import Path
@@ -84,6 +85,8 @@ def varied_packs(real, count, per_video):
 def fill(db, real, layouts, count, per_video):
     """Replace all footage by `count` keyframes, and return the number of tiles."""
     videos = max(1, count // per_video)
+    db.execute("CREATE TEMPORARY TABLE layouts (number integer, codes smallint[])")
+    db.cursor().executemany("INSERT INTO layouts VALUES (%s, %s)", enumerate(layouts))
     db.execute(f"""
         SET client_min_messages = warning;
         SET session_replication_role = replica;
@@ -93,9 +96,9 @@ def fill(db, real, layouts, count, per_video):
         INSERT INTO reel.files (video_id, collection, root, relative_path, features, status)
         SELECT n, 'synthetic', 'nowhere', n || '.mp4', '{{color}}', 'loaded' FROM generate_series(0, {videos - 1}) n;
         INSERT INTO reel.keyframes (keyframe_id, shot_id, video_id, frame, time_s, area, color_layout)
-        SELECT n, n / {per_video} * {per_video} + n::bigint % {per_video} * {SHOTS} / {KEYFRAMES}, n / {per_video}, n, n,
-               '{{8,8,1008,560}}', (ARRAY{[str(each).translate({91: "{", 93: "}"}) for each in layouts]})[1 + n % {len(layouts)}]::smallint[]
-        FROM generate_series(0, {videos * per_video - 1}) n;
+        SELECT n, n - place + place * {SHOTS} / {KEYFRAMES}, n / {per_video}, n, n, '{{8,8,1008,560}}', l.codes
+        FROM generate_series(0, {videos * per_video - 1}) n CROSS JOIN mod(n::bigint, {per_video}) place
+        JOIN layouts l ON l.number = n % {len(layouts)};
         INSERT INTO reel.shots (shot_id, video_id, number, start_frame, end_frame, start_s, end_s)
         SELECT shot_id, video_id, shot_id, min(frame), max(frame) + 1, min(time_s), max(time_s) + 1
         FROM reel.keyframes GROUP BY 1, 2 ORDER BY 1""")
@@ -125,6 +128,11 @@ def search_times(db, images, method="color"):
     return [seconds(lambda image=image: db.execute(query, [image, method]), repeat=3) for image in images]
 
 
+def resident_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return {name: int(size) / 1024 for name, size in re.findall(r"(\w+):\s+(\d+) kB", status)}
+
+
 def run(bench):
     cv2.setNumThreads(1)
     frames = real_frames(bench.data)
@@ -149,12 +157,13 @@ def run(bench):
             tiles = fill(db, real, layouts, keyframes + per_video // 2, per_video)
         with bench.connect() as db:
             times = search_times(db, images)
-            memory = Path(f"/proc/{db.info.backend_pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+            memory = resident_megabytes(db.info.backend_pid)
             report(f"{name}: top 1,000 shots of {tiles:,} tiles", np.mean(times), "s")
             report("  the slowest query", max(times), "s")
             peers = peers or list(row_per_tile(db, images))
             for peer, what in zip(peers, ("the paper's distance", "our distance"), strict=True):
                 report("  a tile", 1e9 * np.mean(times) / tiles, "ns", peer, f"a row per tile with {what}")
             report("  a tile on disk", scalar(db, "SELECT pg_total_relation_size('reel.tile_packs')") / tiles, "bytes")
-            report("  peak resident memory of the backend", int(memory) / 1024, "MB")
+            report("  the backend's memory, with libraries", memory["RssAnon"] + memory["RssFile"], "MB")
+            report("  its peak, with the shared buffers that it touched", memory["VmHWM"], "MB")
             report("  the same search by layout", np.mean(search_times(db, images[:2], "layout")), "s")

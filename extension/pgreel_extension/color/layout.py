@@ -25,6 +25,12 @@ def color_layout(picture: Picture, luma: int = 6, chroma: int = 3, mask: NDArray
     return [*_codes(y[:luma], _LUMA_DC), *_codes(cb[:chroma], _CHROMA_DC), *_codes(cr[:chroma], _CHROMA_DC)]
 
 
+def layout_distances(one: NDArray[np.integer], other: NDArray[np.integer]) -> NDArray[np.float64]:
+    """reel.color_layout_distance, row by row, for layouts of 12 codes."""
+    squares = (one - other) ** 2 * [2, 2, 2, 1, 1, 1, 2, 1, 1, 4, 2, 2]
+    return np.sqrt(np.add.reduceat(squares, [0, 6, 9], axis=1)).sum(axis=1)
+
+
 def _block_means(picture: Picture, mask: NDArray[np.bool_] | None) -> NDArray[np.int64]:
     from pgreel_extension.color.blocks import block_sums
 

@@ -12,6 +12,8 @@ TILES = [
     for y in range(0, height - SIDE + 1, SIDE // 2)
     for x in range(0, width - SIDE + 1, SIDE // 2)
 ]
+HALVES = [63, 65]
+"""The tiles that are the left and the right half of the picture."""
 
 
 def levels(picture: Picture) -> list[Picture]:

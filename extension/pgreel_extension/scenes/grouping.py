@@ -1,0 +1,59 @@
+"""From the stored rows of a video to its scenes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pgreel_extension.color.descriptors import Descriptors
+from pgreel_extension.color.layout import layout_distances
+from pgreel_extension.color.packs import unpack
+from pgreel_extension.color.pyramid import HALVES
+from pgreel_extension.errors import PgreelError
+from pgreel_extension.scenes.links import Evidence, Floats, Rows, linked_scenes
+
+Row = Mapping[str, Any]
+
+
+def group_shots(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: str) -> list[tuple[int, int]]:
+    """Shot ids with scene numbers, from values of the type reel._scene_keyframe in time order."""
+    shots = {row["shot_id"]: (row["start_s"], row["end_s"]) for row in keyframes}
+    places = {shot_id: place for place, shot_id in enumerate(shots)}
+    shot_of = np.array([places[row["shot_id"]] for row in keyframes])
+    if method == "advanced_color":
+        from pgreel_extension.scenes.advanced_color import runs_of_color
+
+        colors: list[list[list[int]]] = [[] for _ in shots]
+        for place, row in zip(shot_of, keyframes, strict=True):
+            colors[place].append(row["advanced_color"])
+        return list(zip(shots, runs_of_color(colors), strict=True))
+    starts_s, ends_s = np.array(list(shots.values())).T
+    return list(zip(shots, linked_scenes(shot_of, starts_s, ends_s, _evidence(keyframes, packs, method)), strict=True))
+
+
+def _evidence(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: str) -> Evidence:
+    palettes = _palette_likeness(keyframes, packs) if packs else None
+    if method == "object":
+        vectors = np.array([np.frombuffer(row["embedding"], ">f2", offset=4) for row in keyframes], np.float32)
+        if palettes is None:
+            return lambda one, other: np.vecdot(vectors[one], vectors[other]) - 0.35
+        return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.4 * palettes(one, other) - 0.55
+    layouts = np.array([row["color_layout"] for row in keyframes])
+    if palettes is None:
+        return lambda one, other: 0.35 - layout_distances(layouts[one], layouts[other]) / 100
+    return lambda one, other: palettes(one, other) - layout_distances(layouts[one], layouts[other]) / 400 - 0.51
+
+
+def _palette_likeness(keyframes: Sequence[Row], packs: Iterable[bytes]) -> Evidence:
+    """The cosine of two keyframes' dominant colors, under the kernel of their distance."""
+    halves = {each.keyframe_id: each.tiles.take(HALVES) for pack in packs for each in unpack(pack)}
+    if lacking := [row["keyframe_id"] for row in keyframes if row["keyframe_id"] not in halves]:
+        raise PgreelError(f"keyframe {lacking[0]} has no tiles")
+    joined = Descriptors.joined([halves[row["keyframe_id"]] for row in keyframes])
+    wholes = Descriptors(*(field.reshape(len(keyframes), -1) for field in joined))
+    lengths = np.sqrt(wholes.overlaps(wholes))
+
+    def likeness(one: Rows, other: Rows) -> Floats:
+        return wholes.take(one).overlaps(wholes.take(other)) / (lengths[one] * lengths[other])
+
+    return likeness

@@ -1,0 +1,83 @@
+"""Scenes as stretches of shots that link to one another.
+
+Two shots link as well as their most alike keyframes. Within a scene, each shot votes with its best link to an earlier
+shot and with its best link to a later one, for the scene or against it. The division with the most votes wins. A link
+may pass over several shots, so a return to an earlier camera holds a dialogue together even if shot and reverse shot
+look nothing alike.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+Evidence = Callable[[Rows, Rows], Floats]
+"""For pairs of keyframes: positive if they seem to be from one scene, negative if not."""
+
+REACH = 6
+"""How many shots away a link may end."""
+FADING = 0.004
+"""What a link loses for each second between its shots."""
+VOTES = (-0.15, 0.2)
+"""The bounds of a vote, so that neither one cutaway nor one chance likeness decides."""
+BRIEF_S, BRIEF_COST = 4.0, 0.7
+"""A scene shorter than this pays a part of the cost, which keeps inserts from being scenes."""
+_PAIRS = 2048
+
+
+def linked_scenes(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) -> list[int]:
+    """Scene numbers from 1 for shots in time order. `shot_of` gives the shot of each keyframe, and never falls."""
+    count = len(starts_s)
+    back = _links(shot_of, starts_s, ends_s, evidence)
+    ahead = np.full_like(back, -np.inf)
+    for lag in range(1, REACH + 1):
+        ahead[:-lag, lag - 1] = back[lag:, lag - 1]
+    opening, closing = _edge_votes(back).tolist(), _edge_votes(ahead[::-1])[::-1].tolist()
+    seconds = np.append(0, np.cumsum(ends_s - starts_s)).tolist()
+
+    # best[n] is the most votes for the first n shots, and first[n] starts the last scene of that division.
+    best, first = [0.0], [0]
+    starts: list[int] = []
+    for last in range(count):
+        starts.append(last)
+        votes, settled = {}, []
+        for start in starts:
+            span, length_s = min(last - start, REACH), seconds[last + 1] - seconds[start]
+            votes[start] = best[start] + opening[start][span] + closing[last][span]
+            votes[start] -= BRIEF_COST * max(0, 1 - length_s / BRIEF_S)
+            if span == REACH and length_s >= BRIEF_S:
+                settled.append(start)
+        first.append(max(votes, key=votes.__getitem__))
+        best.append(votes[first[-1]])
+        # Among scenes that are long enough, further shots cannot change which start is best.
+        starts[: len(settled)] = sorted(settled, key=votes.__getitem__, reverse=True)[:1]
+
+    begins = np.zeros(count, int)
+    while count:
+        count = first[count]
+        begins[count] = 1
+    return begins.cumsum().tolist()
+
+
+def _links(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) -> Floats:
+    """Each shot's links to the shots before it, nearest first."""
+    lowest, beyond = np.searchsorted(shot_of, [shot_of - REACH, shot_of])
+    later = np.repeat(np.arange(len(shot_of)), beyond - lowest)
+    earlier = np.arange(len(later)) + (beyond - np.cumsum(beyond - lowest))[later]
+    links = np.full((len(starts_s), REACH), -np.inf)
+    for at in range(0, len(later), _PAIRS):
+        one, other = later[at : at + _PAIRS], earlier[at : at + _PAIRS]
+        shots, before = shot_of[one], shot_of[other]
+        faded = evidence(one, other) - FADING * (starts_s[shots] - ends_s[before])
+        np.maximum.at(links, (shots, shots - before - 1), faded)
+    return links
+
+
+def _edge_votes(links: Floats) -> Floats:
+    """What the first 1, 2, .. shots of a scene gain by losing their links to shots before it, for each first shot."""
+    votes = np.zeros((len(links) + REACH, REACH + 1))
+    votes[: len(links), 1:] = np.maximum.accumulate(links, axis=1).clip(*VOTES)
+    gains = votes - votes[:, -1:]
+    return np.cumsum([gains[n : n + len(links), n] for n in range(REACH + 1)], axis=0).T

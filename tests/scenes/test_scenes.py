@@ -1,0 +1,111 @@
+"""Grouping shots into scenes."""
+
+import itertools
+
+import numpy as np
+import psycopg
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pgreel.database.connection import scalar
+from pgreel_extension.scenes import links
+from pgreel_extension.scenes.advanced_color import advanced_dominant_color, runs_of_color
+from support.footage import take, write_video
+from support.rows import add_video
+
+
+def by_camera(cameras, length_s=5.0):
+    """Scenes of shots that are alike only if their letters are the same."""
+    letters, starts_s = np.array(list(cameras)), length_s * np.arange(len(cameras))
+    scenes = links.linked_scenes(
+        np.arange(len(cameras)), starts_s, starts_s + length_s, lambda a, b: (letters[a] == letters[b]) - 0.5
+    )
+    return "|".join("".join(letters[np.equal(scenes, scene)]) for scene in sorted(set(scenes)))
+
+
+@pytest.mark.parametrize("scenes", ["a", "a|b|c", "aba", "abab|cdcd", "ababxabab|c|ddd", "abcabc|dede", "aa|bbbbbbb|aa"])
+def test_shot_and_reverse_shot_stay_together(scenes):
+    assert by_camera(scenes.replace("|", "")) == scenes
+
+
+def test_a_brief_insert_is_no_scene():
+    assert by_camera("aaaaaxbbbbb", length_s=1).count("|") == 1
+
+
+@given(st.integers(0, 2**32), st.integers(1, 10), st.sampled_from([0.5, 3, 20]))
+def test_the_division_has_the_most_votes(seed, count, longest_s):
+    random = np.random.default_rng(seed)
+    shot_of = np.repeat(np.arange(count), random.integers(1, 4, count))
+    times = np.cumsum(random.uniform(0.1, longest_s, count + 1))
+    evidence = random.normal(random.uniform(-0.4, 0), 0.2, (len(shot_of), len(shot_of)))
+    link = {
+        frozenset((i, j)): evidence[shot_of == i][:, shot_of == j].max() - links.FADING * (times[i] - times[j + 1])
+        for j, i in itertools.combinations(range(count), 2)
+    }
+
+    def votes(scenes):
+        total = 0
+        for _, group in itertools.groupby(range(count), scenes.__getitem__):
+            shots = list(group)
+            total -= links.BRIEF_COST * max(0, 1 - (times[shots[-1] + 1] - times[shots[0]]) / links.BRIEF_S)
+            for i, side in itertools.product(shots, (-1, 1)):
+                if mine := [link[frozenset((i, j))] for j in shots if 0 < side * (j - i) <= links.REACH]:
+                    total += min(max(*mine, links.VOTES[0]), links.VOTES[1])
+        return total
+
+    found = links.linked_scenes(shot_of, times[:-1], times[1:], lambda one, other: evidence[one, other])
+    divisions = (np.cumsum([1, *cuts]).tolist() for cuts in itertools.product((0, 1), repeat=count - 1))
+    assert votes(found) == pytest.approx(max(map(votes, divisions)))
+
+
+def test_the_advanced_color_is_that_of_the_colorful_pixels():
+    picture = np.repeat(np.linspace(0, 120, 90).astype(np.uint8), 160 * 3).reshape(90, 160, 3)
+    assert advanced_dominant_color(picture) == [0, 0, 0]
+    picture[:20, :30] = (10, 60, 120)
+    assert advanced_dominant_color(picture) == [0, 128, 255]
+
+
+def test_smoothing_removes_outlying_colors():
+    assert runs_of_color([[[color]] for color in "aabaacdcdcdeee"]) == [1] * 5 + [2] * 6 + [3] * 3
+
+
+@pytest.fixture(scope="module")
+def episode(tmp_path_factory):
+    """Three shots in reds, a black one, and three in blues."""
+
+    def shot(seed, tint):
+        return [(frame * np.array(tint)).astype(np.uint8) for frame in take(seed, 45)]
+
+    reds, blues = (1, 0.2, 0.1), (0.1, 0.3, 1)
+    shots = [shot(1, reds), shot(2, reds), shot(1, reds), shot(1, (0, 0, 0)), shot(3, blues), shot(4, blues), shot(3, blues)]
+    folder = tmp_path_factory.mktemp("episode")
+    (folder / "shots.csv").write_text("start_s,end_s\n" + "".join(f"{1.8 * n},{1.8 * (n + 1)}\n" for n in range(7)))
+    return write_video(folder / "episode.mp4", [frame for frames in shots for frame in frames]), "--shots", folder / "shots.csv"
+
+
+def test_a_load_stores_scenes_and_every_method_finds_them(module_db, module_pgreel, episode):
+    def stored():
+        return module_db.execute(
+            """SELECT c.number, round(c.start_s::numeric, 1)::text, round(c.end_s::numeric, 1)::text, count(*)
+               FROM reel.scenes c JOIN reel.shots USING (scene_id) GROUP BY scene_id ORDER BY 1"""
+        ).fetchall()
+
+    module_pgreel("load", *episode, "--features", "color")
+    assert stored() == [(1, "0.0", "7.2", 4), (2, "7.2", "12.6", 3)]
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="without the feature 'object'"):
+        module_db.execute("SELECT reel.store_scenes(1, 'object')")
+    before = scalar(module_db, "SELECT max(scene_id) FROM reel.scenes")
+    module_pgreel("load", *episode, "--features", "object")
+    assert scalar(module_db, "SELECT min(scene_id) FROM reel.scenes") > before
+    for method in ("object", "color", "layout", "advanced_color"):
+        assert scalar(module_db, "SELECT reel.store_scenes(1, %s)", [method]) == 2
+        assert stored() == [(1, "0.0", "7.2", 4), (2, "7.2", "12.6", 3)], method
+
+
+def test_one_shot_is_one_scene_and_mistakes_are_named(db):
+    video = add_video(db, [3])
+    assert db.execute("SELECT * FROM reel.group_shots(%s)", video[:1]).fetchall() == [(video.shot_ids[0], 1)]
+    for arguments, message in (("99", "no video 99"), ("NULL", "no video NULL"), ("1, 'adc'", "no scene method named")):
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
+            db.execute(f"SELECT reel.store_scenes({arguments})")
