@@ -60,22 +60,21 @@ CREATE OR REPLACE FUNCTION reel.store_scenes(video_id bigint, method text DEFAUL
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
-    stored integer;
+    shot_ids bigint[];
+    numbers integer[];
 BEGIN
     PERFORM FROM reel.files f WHERE f.video_id = video_id FOR NO KEY UPDATE;
+    SELECT array_agg(g.shot_id), array_agg(g.scene) INTO shot_ids, numbers FROM reel.group_shots(video_id, method) g;
     DELETE FROM reel.scenes c WHERE c.video_id = video_id;
-    WITH grouped AS MATERIALIZED (
-        SELECT g.shot_id, g.scene, s.start_s, s.end_s
-        FROM reel.group_shots(video_id, method) g JOIN reel.shots s ON s.shot_id = g.shot_id AND s.video_id = video_id
+    WITH grouped AS (
+        SELECT * FROM unnest(shot_ids, numbers) g (shot_id, number)
     ), scenes AS (
         INSERT INTO reel.scenes AS c (video_id, number, start_s, end_s)
-        SELECT video_id, g.scene, min(g.start_s), max(g.end_s) FROM grouped g GROUP BY g.scene ORDER BY g.scene
-        RETURNING c.scene_id, c.number
-    ), assigned AS (
-        UPDATE reel.shots s SET scene_id = c.scene_id FROM grouped g JOIN scenes c ON c.number = g.scene
-        WHERE s.shot_id = g.shot_id AND s.video_id = video_id)
-    SELECT count(*) INTO stored FROM scenes;
-    RETURN stored;
+        SELECT video_id, g.number, min(s.start_s), max(s.end_s)
+        FROM grouped g JOIN reel.shots s ON s.shot_id = g.shot_id GROUP BY g.number ORDER BY g.number
+        RETURNING c.scene_id, c.number)
+    UPDATE reel.shots s SET scene_id = c.scene_id FROM grouped g JOIN scenes c ON c.number = g.number WHERE s.shot_id = g.shot_id;
+    RETURN coalesce(numbers[cardinality(numbers)], 0);
 END
 $$;
 COMMENT ON FUNCTION reel.store_scenes IS 'Replace a video''s rows in reel.scenes by those of reel.group_shots, and count them.';

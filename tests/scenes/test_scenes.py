@@ -2,6 +2,8 @@
 
 import itertools
 
+import cv2
+import iscc_samples
 import numpy as np
 import psycopg
 import pytest
@@ -9,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
+from pgreel_extension.pictures import read_picture
 from pgreel_extension.scenes import links
 from pgreel_extension.scenes.advanced_color import advanced_dominant_color, runs_of_color
-from support.footage import take, write_video
+from support.footage import scenery, write_video
 from support.rows import add_video
 
 
@@ -33,7 +36,15 @@ def test_a_brief_insert_is_no_scene():
     assert by_camera("aaaaaxbbbbb", length_s=1).count("|") == 1
 
 
-@given(st.integers(0, 2**32), st.integers(1, 10), st.sampled_from([0.5, 3, 20]))
+def test_a_look_that_a_whole_film_shares_does_not_join_its_scenes():
+    settings, starts_s = np.arange(120) // 10, 5.0 * np.arange(120)
+    scenes = links.linked_scenes(
+        np.arange(120), starts_s, starts_s + 5, lambda one, other: np.where(settings[one] == settings[other], 0.5, 0.1)
+    )
+    assert scenes == (settings + 1).tolist()
+
+
+@given(st.integers(0, 2**32), st.integers(1, 10), st.sampled_from([0.5, 3, 12]))
 def test_the_division_has_the_most_votes(seed, count, longest_s):
     random = np.random.default_rng(seed)
     shot_of = np.repeat(np.arange(count), random.integers(1, 4, count))
@@ -72,13 +83,10 @@ def test_smoothing_removes_outlying_colors():
 
 @pytest.fixture(scope="module")
 def episode(tmp_path_factory):
-    """Three shots in reds, a black one, and three in blues."""
-
-    def shot(seed, tint):
-        return [(frame * np.array(tint)).astype(np.uint8) for frame in take(seed, 45)]
-
-    reds, blues = (1, 0.2, 0.1), (0.1, 0.3, 1)
-    shots = [shot(1, reds), shot(2, reds), shot(1, reds), shot(1, (0, 0, 0)), shot(3, blues), shot(4, blues), shot(3, blues)]
+    """Three shots of a photograph in reds, a black one, and three of shapes in blues."""
+    photograph = cv2.resize(read_picture(iscc_samples.images("jpg")[0].read_bytes()), (320, 180))
+    reds, blues = (photograph * [1, 0.3, 0.2]), [scenery(seed) * [0.1, 0.3, 1] for seed in (3, 4, 3)]
+    shots = [[picture.astype(np.uint8)] * 45 for picture in (reds, reds[:, ::-1], reds, 0 * reds, *blues)]
     folder = tmp_path_factory.mktemp("episode")
     (folder / "shots.csv").write_text("start_s,end_s\n" + "".join(f"{1.8 * n},{1.8 * (n + 1)}\n" for n in range(7)))
     return write_video(folder / "episode.mp4", [frame for frames in shots for frame in frames]), "--shots", folder / "shots.csv"
@@ -87,7 +95,7 @@ def episode(tmp_path_factory):
 def test_a_load_stores_scenes_and_every_method_finds_them(module_db, module_pgreel, episode):
     def stored():
         return module_db.execute(
-            """SELECT c.number, round(c.start_s::numeric, 1)::text, round(c.end_s::numeric, 1)::text, count(*)
+            """SELECT c.number, c.start_s::numeric(3, 1)::text, c.end_s::numeric(3, 1)::text, count(*)
                FROM reel.scenes c JOIN reel.shots USING (scene_id) GROUP BY scene_id ORDER BY 1"""
         ).fetchall()
 

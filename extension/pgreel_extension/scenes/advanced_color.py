@@ -8,7 +8,7 @@ import numpy as np
 
 from pgreel_extension.pictures import Picture
 
-COLORFUL = 48
+COLORFUL = 24
 """How far a pixel's channels must lie apart for it to count."""
 MOST_GAIN = (1.5, 255, 255)
 """Spreading the red channel fully would give most pictures a red cast."""
@@ -22,7 +22,7 @@ def advanced_dominant_color(picture: Picture) -> list[int]:
     pixels = picture[::step, ::step].reshape(-1, 3).astype(np.float32)
     low, high = np.percentile(pixels, [1, 99], axis=0)
     spread = np.clip((pixels - low) * np.minimum(255 / np.maximum(high - low, 1), MOST_GAIN), 0, 255)
-    colorful = np.ptp(spread, axis=1) >= COLORFUL
+    colorful = np.ptp(pixels, axis=1) >= COLORFUL
     mean = (spread[colorful] if colorful.any() else pixels).mean(axis=0)
     return [(0, 128, 255)[round(level / 127.5)] for level in mean.tolist()]
 
@@ -32,6 +32,8 @@ def runs_of_color(shots: Sequence[Sequence[Sequence[int]]]) -> list[int]:
     colors = [Counter(map(tuple, keyframes)).most_common(1)[0][0] for keyframes in shots]
     for n, color in enumerate(colors):
         votes = Counter(colors[max(0, n - SMOOTHING) : n + SMOOTHING + 1])
-        # On a tie, the scene goes on. Otherwise shot and reverse shot would outvote each other in turn.
-        colors[n] = max((colors[max(0, n - 1)], color, *votes), key=votes.__getitem__)
+        previous = colors[max(0, n - 1)]
+        # On a tie, a color that is about to return goes on, or shot and reverse shot would outvote each other in turn.
+        favored = (previous,) if previous in colors[n : n + SMOOTHING + 1] else (color, previous)
+        colors[n] = max((*favored, *votes), key=votes.__getitem__)
     return list(accumulate((before != after for before, after in pairwise(colors)), initial=1))

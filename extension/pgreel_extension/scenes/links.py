@@ -24,13 +24,17 @@ VOTES = (-0.15, 0.2)
 """The bounds of a vote, so that neither one cutaway nor one chance likeness decides."""
 BRIEF_S, BRIEF_COST = 4.0, 0.7
 """A scene shorter than this pays a part of the cost, which keeps inserts from being scenes."""
+FAR_S = 120.0
+"""Keyframes this far apart are mostly from different scenes."""
+UNRELATED, MOST_SHARED = -0.2, 0.25
+"""Evidence above the first value between far keyframes is the film's own look, and is discounted up to the second."""
 _PAIRS = 2048
 
 
 def linked_scenes(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) -> list[int]:
     """Scene numbers from 1 for shots in time order. `shot_of` gives the shot of each keyframe, and never falls."""
     count = len(starts_s)
-    back = _links(shot_of, starts_s, ends_s, evidence)
+    back = _links(shot_of, starts_s, ends_s, evidence) - _shared_look(starts_s[shot_of], evidence)
     ahead = np.full_like(back, -np.inf)
     for lag in range(1, REACH + 1):
         ahead[:-lag, lag - 1] = back[lag:, lag - 1]
@@ -73,6 +77,17 @@ def _links(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) 
         faded = evidence(one, other) - FADING * (starts_s[shots] - ends_s[before])
         np.maximum.at(links, (shots, shots - before - 1), faded)
     return links
+
+
+def _shared_look(times_s: Floats, evidence: Evidence) -> float:
+    """How much alike a video's different scenes are, through one cast, one set design or one color grading."""
+    if np.ptp(times_s) <= FAR_S:
+        return 0.0
+    one, other = np.random.default_rng(0).integers(len(times_s), size=(2, _PAIRS))
+    far = abs(times_s[one] - times_s[other]) > FAR_S
+    if far.mean() < 0.2:
+        return 0.0
+    return float(np.clip(np.median(evidence(one[far], other[far])) - UNRELATED, 0, MOST_SHARED))
 
 
 def _edge_votes(links: Floats) -> Floats:
