@@ -27,7 +27,9 @@ def by_camera(cameras, length_s=5.0):
     return "|".join("".join(letters[np.equal(scenes, scene)]) for scene in sorted(set(scenes)))
 
 
-@pytest.mark.parametrize("scenes", ["a", "a|b|c", "aba", "abab|cdcd", "ababxabab|c|ddd", "abcabc|dede", "aa|bbbbbbb|aa"])
+@pytest.mark.parametrize(
+    "scenes", ["a", "a|b|c", "aba", "abab|cdcd", "ababxabab|c|ddd", "abcabc|dede", "aa|bbbbbbb|aa"]
+)
 def test_shot_and_reverse_shot_stay_together(scenes):
     assert by_camera(scenes.replace("|", "")) == scenes
 
@@ -89,7 +91,11 @@ def episode(tmp_path_factory):
     shots = [[picture.astype(np.uint8)] * 45 for picture in (reds, reds[:, ::-1], reds, 0 * reds, *blues)]
     folder = tmp_path_factory.mktemp("episode")
     (folder / "shots.csv").write_text("start_s,end_s\n" + "".join(f"{1.8 * n},{1.8 * (n + 1)}\n" for n in range(7)))
-    return write_video(folder / "episode.mp4", [frame for frames in shots for frame in frames]), "--shots", folder / "shots.csv"
+    return (
+        write_video(folder / "episode.mp4", [frame for frames in shots for frame in frames]),
+        "--shots",
+        folder / "shots.csv",
+    )
 
 
 def test_a_load_stores_scenes_and_every_method_finds_them(module_db, module_pgreel, episode):
