@@ -74,7 +74,11 @@ def _middle(connection: Connection, video_id: int, scope: sql.Composed) -> tuple
     keyframe = rows[len(rows) // 2]
     x, y, width, height = keyframe.area
     box = sql.SQL(", ").join([x + width // 4, y + height // 4, max(1, width // 2), max(1, height // 2)])
-    return sql.SQL("reel.search_keyframe({}, ARRAY[{}], k => 8, {})").format(keyframe.keyframe_id, box, scope), None, None
+    return (
+        sql.SQL("reel.search_keyframe({}, ARRAY[{}], k => 8, {})").format(keyframe.keyframe_id, box, scope),
+        None,
+        None,
+    )
 
 
 def _shown(connection: Connection, query: sql.Composed) -> sql.Composed:

@@ -2,6 +2,13 @@
 --     reel._match_NAME(examples reel._example[], scope reel._scope, k integer) RETURNS SETOF reel._match
 -- that returns the best k shots in the scope, once each, in any order.
 
+CREATE OR REPLACE FUNCTION reel._check_method(method text) RETURNS void
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject_name('search method', method, methods)
+    FROM (VALUES ('{object,color,layout,frame,text}'::text[])) known (methods) WHERE (method = ANY (methods)) IS NOT TRUE
+$$;
+COMMENT ON FUNCTION reel._check_method IS 'Refuse an unknown search method.';
+
 CREATE OR REPLACE FUNCTION reel._hits(matches reel._match[], k integer) RETURNS SETOF reel.hit
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT row_number() OVER (ORDER BY m.score DESC, m.shot_id)::integer, m.score, s.shot_id, s.video_id,
@@ -18,13 +25,9 @@ CREATE OR REPLACE FUNCTION reel._search(examples reel._example[], method text, s
 RETURNS SETOF reel.hit
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    methods CONSTANT text[] := '{object,color,layout,frame,text}';
     matches reel._match[];
 BEGIN
-    IF method IS NULL OR method <> ALL (methods) THEN
-        PERFORM reel._reject_name('search method', method, methods);
-    END IF;
-    PERFORM reel._check_k(k), reel._check_collection(scope.collection);
+    PERFORM reel._check_method(method), reel._check_k(k), reel._check_collection(scope.collection);
     EXECUTE format('SELECT ARRAY(SELECT m FROM reel.%I($1, $2, $3) m)', '_match_' || method)
     INTO matches USING examples, scope, k;
     RETURN QUERY SELECT * FROM reel._hits(matches, k);

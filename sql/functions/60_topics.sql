@@ -108,13 +108,6 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._topic_examples IS 'The examples that a topic is searched with, phrases included, oldest first.';
 
-CREATE OR REPLACE FUNCTION reel._check_method(method text) RETURNS void
-LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._reject_name('search method', method, methods)
-    FROM (VALUES ('{object,color,layout,frame,text}'::text[])) known (methods) WHERE (method = ANY (methods)) IS NOT TRUE
-$$;
-COMMENT ON FUNCTION reel._check_method IS 'Refuse an unknown search method.';
-
 CREATE OR REPLACE FUNCTION reel._search_mixed(topic text, examples reel._example[], method text, scope reel._scope, k integer)
 RETURNS SETOF reel.hit
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -8,11 +8,11 @@ from pathlib import Path
 import psycopg
 import pytest
 from alembic import command
-from fixtures.database import as_owner, fresh_database
-from support.command import Pgreel
 
+from fixtures.database import as_owner, fresh_database
 from pgreel.database import extension, programs, schema
 from pgreel_extension import __version__
+from support.command import Pgreel
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = "FROM pg_proc p WHERE pronamespace = 'reel'::regnamespace"

@@ -1,0 +1,76 @@
+import subprocess
+
+import pytest
+from psycopg import sql
+
+from fixtures.database import fresh_database
+from pgreel.database import programs
+from pgreel.database.connection import connect, scalar
+from support.command import Pgreel
+from support.showcase import answers
+from support.standalone import Standalone
+
+
+def everything(dsn):
+    digest = sql.SQL("SELECT md5(string_agg(md5(t::text), '' ORDER BY md5(t::text))) FROM {} t")
+    with connect(dsn) as db:
+        tables = db.execute("SELECT * FROM reel._tables()").fetchall()
+        return {table: scalar(db, digest.format(sql.Identifier(*table))) for table in tables}, answers(db)
+
+
+@pytest.fixture(scope="module")
+def backup(showcase, tmp_path_factory):
+    file = tmp_path_factory.mktemp("backup") / "-a backup.dump"
+    Pgreel(PGREEL_DSN=showcase.analyst)("db", "backup", file)
+    return file
+
+
+def test_plain_dump_and_restore_into_a_fresh_cluster(showcase, tmp_path):
+    fresh = Standalone()
+    try:
+        fresh.create()
+        subprocess.run([fresh.prefix / "bin/pg_dump", "-Fc", "-Z0", "-f", tmp_path / "dump", showcase.dba], check=True)
+        restore = [fresh.prefix / "bin/pg_restore", "--exit-on-error", "-j2", "-d", fresh.url(), tmp_path / "dump"]
+        subprocess.run(restore, check=True)
+        fresh.add_logins()
+        assert everything(fresh.url(user="analyst")) == everything(showcase.analyst)
+
+        Pgreel(PGREEL_DSN=fresh.url(user="loader"))("load", showcase.folder / "new")
+        with connect(fresh.url(user="loader")) as db:
+            assert any(row.path.endswith("new.mp4") for row in db.execute("SELECT * FROM reel.highlights('taste')"))
+            db.execute("SELECT reel.train_ranker('taste', 'default')")
+    finally:
+        fresh.stop()
+
+
+def test_a_backup_moves_into_the_embedded_server_and_overwrites_nothing_unasked(showcase, backup, tmp_path):
+    pgreel = Pgreel(PGREEL_HOME=tmp_path)
+    try:
+        pgreel("db", "restore", backup)
+        url = pgreel("db", "url").stdout.strip()
+        assert everything(url) == everything(showcase.dba)
+
+        pgreel("sql", "SELECT reel.add_topic('later')")
+        assert "--force" in pgreel("db", "restore", backup, status=1).stderr
+        (tmp_path / "cut.dump").write_bytes(backup.read_bytes()[:-2000])
+        assert "as it was" in pgreel("db", "restore", tmp_path / "cut.dump", "--force", status=1).stderr
+        assert len(pgreel.rows("topics", "list")) == 2
+        pgreel("db", "restore", backup, "--force")
+        assert len(pgreel.rows("topics", "list")) == 1
+    finally:
+        pgreel("db", "stop")
+
+
+def test_a_backup_is_private_and_replaces_no_file_unasked(showcase, backup):
+    assert backup.stat().st_mode & 0o077 == 0
+    assert "--force" in Pgreel(PGREEL_DSN=showcase.dba)("db", "backup", backup, status=1).stderr
+
+
+def test_another_file_is_refused(standalone):
+    with fresh_database(standalone) as dsn:
+        assert "not a backup" in Pgreel(PGREEL_DSN=dsn)("db", "restore", __file__, status=2).stderr
+
+
+def test_the_password_stays_off_command_lines(showcase):
+    command, environment = programs.command("pg_dump", showcase.dba)
+    assert environment["PGPASSWORD"] not in " ".join(command)
