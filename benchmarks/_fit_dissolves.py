@@ -22,7 +22,7 @@ FILMS = {
     "tears-of-steel-battle-clip-medium.webm": (0, np.s_[:]),
     "demo.3gp": (130, np.s_[12:60]),
 }
-CAUTION = 2  # Taken off the log odds: dissolves are far rarer in footage than here.
+CAUTION = 3  # Taken off the log odds: dissolves are far rarer in footage than here.
 
 
 def glances(frames):

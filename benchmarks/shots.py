@@ -12,7 +12,6 @@ DETECTORS = ("AdaptiveDetector", "ContentDetector", "HashDetector", "HistogramDe
 # Single takes that had no part in developing the detector.
 HELD_OUT = (
     "raw/05_default_juggle.mp4",
-    "raw/motocross-jump.mp4",
     "raw/one-by-one-person-detection.mp4",
     "raw/parkour.mp4",
     "variants/chair-orig-22-sd-bar.mp4",

@@ -42,13 +42,17 @@ class Glance:
         return cv2.norm(self.detail, cv2.NORM_L2SQR) / self.detail.size + 0.05
 
     @cached_property
-    def _palette(self) -> NDArray[np.generic]:
-        evened = cv2.convertScaleAbs(self.picture, alpha=(100 / max(self.level, 20)) ** 0.8)
-        return np.sqrt(cv2.calcHist([evened], [0, 1, 2], None, [8, 8, 8], [0, 256] * 3).ravel() / self.gray.size)
+    def _evened_palette(self) -> NDArray[np.generic]:
+        return _palette(cv2.convertScaleAbs(self.picture, alpha=(100 / max(self.level, 20)) ** 0.8))
 
     def recoloring(self, other: Glance) -> float:
         """The share of colors that the two do not have in common, regardless of place and largely of exposure."""
-        return cv2.norm(self._palette, other._palette, cv2.NORM_L2SQR) / 2
+        return cv2.norm(self._evened_palette, other._evened_palette, cv2.NORM_L2SQR) / 2
+
+    def colors_foreign_to_blend(self, one: Glance, other: Glance) -> float:
+        """The share of its colors that an even blend of two others lacks."""
+        blend = cv2.addWeighted(one.picture, 0.5, other.picture, 0.5, 0)
+        return cv2.norm(_palette(self.picture), _palette(blend), cv2.NORM_L2SQR) / 2
 
     def correlation(self, other: Glance) -> float:
         """How well the detail correlates in place."""
@@ -87,3 +91,8 @@ class Glance:
         """Whether enough has changed to be worth a keyframe: more than noise, a clock or a cursor."""
         changed = cv2.absdiff(self.picture, other.picture).max(axis=2) > 20
         return bool(changed.mean() > 0.025)
+
+
+def _palette(picture: NDArray[np.generic]) -> NDArray[np.generic]:
+    """The square root of the color histogram, which has unit length."""
+    return np.sqrt(cv2.calcHist([picture], [0, 1, 2], None, [8, 8, 8], [0, 256] * 3).ravel() / (_WIDTH * _HEIGHT))

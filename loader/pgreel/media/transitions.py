@@ -35,6 +35,8 @@ class Signs(NamedTuple):
 
     recoloring: float
     """The log of how far the colors at the ends differ. Motion keeps most of them."""
+    foreignness: float
+    """The log of how far the middle frame's colors are from those of the ends blended."""
     misfit: float
     """How far the detail's energy strays from that of a blend, which dips to half in the middle."""
     dip: float
@@ -55,8 +57,8 @@ class Signs(NamedTuple):
         return _BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, self, strict=True))
 
 
-_WEIGHTS = Signs(2.2, -4.5, -4.3, -11.9, -10.1, -3.4, 7.0, -15.8)
-_BIAS = 7.8
+_WEIGHTS = Signs(2.9, -1.5, -3.1, -3.7, -12.4, -7.3, -3.2, 5.9, -16.1)
+_BIAS = 3.8
 
 
 def signs_of(window: Sequence[Glance], steps: Sequence[float]) -> Signs | None:
@@ -80,6 +82,7 @@ def signs_of(window: Sequence[Glance], steps: Sequence[float]) -> Signs | None:
     ]
     return Signs(
         recoloring=math.log(recoloring + 0.01),
+        foreignness=math.log(middle.colors_foreign_to_blend(first, last) + 0.01),
         misfit=math.dist(strays, [sum(strays) / len(strays)] * len(strays)) / math.sqrt(len(strays)),
         dip=max(-1.5, dip),
         jerk=max(steps) / path,
