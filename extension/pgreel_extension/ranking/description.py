@@ -14,7 +14,7 @@ from pgreel_extension.ranking.solver import Floats
 
 APPEARANCE, MOTION, SOUND = 384, 33, 14
 DIMENSIONS = APPEARANCE + MOTION + SOUND
-FLOW_GRID = (30, 18)
+FLOW_GRID = (32, 18)
 SLOW = 0.03
 """Speeds, in picture sizes a second, count in proportion below this and by their logarithm above."""
 MOTION_SCALE = 0.3
@@ -49,6 +49,7 @@ def flow_figures(flows: NDArray[np.float32]) -> NDArray[np.float32]:
 
     places = np.stack(np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height)), axis=-1).reshape(-1, 2)
     zoom, roll = (np.einsum("npc,pc->n", own, field) / len(places) for field in (places, places[:, ::-1] * (1, -1)))
+    thirds = speed.reshape(count, height, width)[..., 1:-1].reshape(count, 3, height // 3, 3, width // 3)
     columns = [
         np.hypot(velocity[..., 0], velocity[..., 1]).mean(axis=1),
         np.hypot(*camera.T),
@@ -57,7 +58,7 @@ def flow_figures(flows: NDArray[np.float32]) -> NDArray[np.float32]:
         np.maximum(np.column_stack([camera, -camera, zoom, -zoom]), 0),
         np.abs(roll),
         np.maximum(np.concatenate([own, -own], axis=2), 0).mean(axis=1),
-        speed.reshape(count, 3, height // 3, 3, width // 3).mean(axis=(2, 4)).reshape(count, 9),
+        thirds.mean(axis=(2, 4)).reshape(count, 9),
     ]
     return np.column_stack(columns).astype(np.float32)
 

@@ -13,9 +13,9 @@ from pgreel.media.footage import Frame, Shot
 from pgreel_extension.ranking import description
 from pgreel_extension.ranking.description import Series
 
-FLOW_SIZE = (120, 72)
+FLOW_SIZE = (128, 72)
 FLOW_STEP_S = 0.11
-"""The least time between the frames that flow is measured on: every third at 25 fps."""
+"""The least time between the frames that are looked at: every third at 25 fps. Each is in one pair."""
 NOISE = 1.5
 """Where frames differ by fewer gray levels, nothing is taken to move: flow is arbitrary on a plain wall."""
 BATCH = 256
@@ -33,6 +33,8 @@ class Observer(Listener):
         super().__init__()
         self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._estimator.setFinestScale(1)
+        self._estimator.setPatchStride(6)
+        self._estimator.setGradientDescentIterations(8)
         self._before: NDArray[np.uint8] | None = None
         self._times: list[float] = []
         self._fields: list[NDArray[np.float32]] = []
@@ -42,27 +44,30 @@ class Observer(Listener):
         if self._times and frame.time_s - self._times[-1] < FLOW_STEP_S:
             return
         picture = np.ascontiguousarray(frame.gray(*FLOW_SIZE))
-        if self._before is not None:
-            flow = self._estimator.calc(self._before, picture, None)  # type: ignore[call-overload]
-            change = cv2.resize(cv2.absdiff(self._before, picture), description.FLOW_GRID, interpolation=cv2.INTER_AREA)
-            field = cv2.resize(flow, description.FLOW_GRID) / (frame.time_s - self._times[-1])
-            field[change < NOISE] = 0
-            self._fields.append(field)
-            if len(self._fields) == BATCH:
-                self._summarize()
-        self._before = picture
         self._times.append(frame.time_s)
+        if self._before is None:
+            self._before = picture
+            return
+        flow = self._estimator.calc(self._before, picture, None)  # type: ignore[call-overload]
+        change = cv2.resize(cv2.absdiff(self._before, picture), description.FLOW_GRID, interpolation=cv2.INTER_AREA)
+        field = cv2.resize(flow, description.FLOW_GRID) / (frame.time_s - self._times[-2])
+        field[change < NOISE] = 0
+        self._fields.append(field)
+        self._before = None
+        if len(self._fields) == BATCH:
+            self._summarize()
 
     def _summarize(self) -> None:
         self._figures.append(description.flow_figures(np.array(self._fields, np.float32) / FLOW_SIZE[0]))
         self._fields = []
 
     def flows(self, shots: list[Shot]) -> Series:
-        """The figures of each step between two frames, except across a cut, which is no motion."""
+        """The figures of each pair of frames, except across a cut, which is no motion."""
         self._summarize()
-        times = np.array(self._times)
-        within = np.diff(np.searchsorted([shot.start_s for shot in shots], times + 1e-6)) == 0
-        return Series(times[:-1][within], times[1:][within], np.concatenate(self._figures)[within])
+        pairs = np.reshape(self._times[: len(self._times) // 2 * 2], (-1, 2))
+        first, second = np.searchsorted([shot.start_s for shot in shots], pairs.T + 1e-6)
+        starts, ends = pairs[first == second].T
+        return Series(starts.copy(), ends.copy(), np.concatenate(self._figures)[first == second])
 
 
 class Highlights(Feature):

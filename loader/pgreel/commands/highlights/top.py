@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -45,6 +46,7 @@ def top(
             if plot:
                 plots.write_plot(curves, plot)
             if format is Format.table:
+                sys.stdout.flush()
                 say("\n" + plots.sparklines(curves))
 
 
