@@ -44,6 +44,23 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel.topic_seeds IS 'The shots that a topic''s positive examples were taken from, where they can be traced.';
 
+CREATE OR REPLACE FUNCTION reel.topic_is_indoor(topic text) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic);
+    SELECT bool_and(indoor) FROM reel.examples e, reel.is_indoor(e.sound) indoor
+    WHERE e.topic = $1 AND NOT e.negative HAVING bool_and(indoor) = bool_or(indoor)
+$$;
+COMMENT ON FUNCTION reel.topic_is_indoor IS 'Whether a topic''s clips sound indoor. NULL if they differ, or without sound or a model.';
+
+CREATE OR REPLACE FUNCTION reel._search_colors(topic text, scope reel._scope, k integer) RETURNS SETOF reel.hit
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH picture AS (SELECT e FROM unnest(reel._topic_examples(topic)) e WHERE e.phrase IS NULL)
+    SELECT h.*
+    FROM (SELECT array_agg(e) FROM picture HAVING bool_or(NOT (e).negative)) given (examples),
+         reel._search(given.examples, 'color', scope, k) h
+$$;
+COMMENT ON FUNCTION reel._search_colors IS 'The paper''s search by dominant color, which has no answer to a topic of words alone.';
+
 CREATE OR REPLACE FUNCTION reel.search_recipe(
     topic text,
     recipe text DEFAULT 'best',
@@ -60,6 +77,9 @@ BEGIN
         RETURN QUERY SELECT * FROM reel.spread(
             ARRAY(SELECT h FROM reel.search_topic(topic, 'object', collection, reel._fusion_depth(k), video_ids) h),
             k, video_ids => video_ids);
+    WHEN 'paper1' THEN
+        RETURN QUERY SELECT * FROM reel._search_colors(topic, (collection, video_ids, (
+            SELECT reel.indoor_shots(indoor, collection) FROM reel.topic_is_indoor(topic) indoor WHERE indoor IS NOT NULL)), k);
     WHEN 'prna' THEN
         RETURN QUERY SELECT * FROM reel.prna(reel.topic_seeds(topic, collection), k, false, true, collection, video_ids);
     WHEN 'judged' THEN

@@ -14,7 +14,7 @@ from pgreel_extension.errors import InputError
 MAX_CLIP_S = 300
 CLIP_FRAMES = 4
 _DESCRIBE = """
-    UPDATE reel.examples SET (source, source_shot, from_clip, sound) = (%s, coalesce(%s, source_shot), %s, %s)
+    UPDATE reel.examples SET (source, source_shot, from_clip, sound) = (%s, coalesce(%s, source_shot), %s, %s::real[])
     WHERE example_id = %s"""
 
 
@@ -57,6 +57,7 @@ def _read_clip(path: Path) -> tuple[list[bytes], list[float] | None]:
     """The first frame and a few more, evenly spaced, and the figures of the clip's sound."""
     from pgreel.media.reader import open_video
     from pgreel_extension.pictures import encode_jpeg
+    from pgreel_extension.sound import log_energy_figures
 
     path.stat()
     images: list[bytes] = []
@@ -66,6 +67,7 @@ def _read_clip(path: Path) -> tuple[list[bytes], list[float] | None]:
                 raise InputError(f"an example clip lasts at most {MAX_CLIP_S} s; load it and add a keyframe instead")
             if len(images) < CLIP_FRAMES and frame.time_s >= len(images) * video.duration_s / CLIP_FRAMES:
                 images.append(encode_jpeg(frame.rgb(video.width, video.height), 92))
-    if not images:
-        raise InputError("no frame can be decoded")
-    return images, None
+            end_s = frame.time_s + frame.duration_s
+        if not images:
+            raise InputError("no frame can be decoded")
+        return images, log_energy_figures(video.sound(0, end_s)[0])
