@@ -121,7 +121,8 @@ BEGIN
     IF by_pictures AND by_phrases THEN
         RETURN QUERY SELECT * FROM reel.fuse(
             ARRAY(SELECT h FROM reel._search(pictures, method, scope, reel._fusion_depth(k)) h),
-            ARRAY(SELECT h FROM reel._search(phrases, 'text', scope, reel._fusion_depth(k)) h), k => k);
+            ARRAY(SELECT h FROM reel._search(phrases, 'text', scope, reel._fusion_depth(k)) h),
+            weights => '{1,0.5}', k => k);
     ELSIF by_pictures THEN
         RETURN QUERY SELECT * FROM reel._search(pictures, method, scope, k);
     ELSIF by_phrases THEN

@@ -72,15 +72,16 @@ BEGIN
     INTO judged, accepted FROM reel.judgments j WHERE j.topic = topic AND NOT j.imported;
     depth := least(reel._fusion_depth(k)::bigint + cardinality(judged), 2147483647);
 
-    -- Each example costs search time, so only the latest accepted ones count. A whole frame would drown a marked
-    -- object, and the method of a topic without pictures may lack its feature.
+    -- Each example costs search time, so only the latest judgments count. A whole frame would drown a marked object,
+    -- and a topic of words alone may be searched where the method's feature is missing.
     examples := examples || ARRAY(
-        SELECT (NULL, j.keyframe_id, NULL, j.box, NULL, false)::reel._example
-        FROM reel.judgments j
-        WHERE j.topic = topic AND NOT j.imported AND j.relevant AND j.keyframe_id IS NOT NULL
-          AND EXISTS (SELECT FROM unnest(examples) e
-                      WHERE e.phrase IS NULL AND NOT e.negative AND (j.box IS NOT NULL OR e.box IS NULL))
-        ORDER BY j.judged_at DESC LIMIT 6);
+        SELECT (NULL, j.keyframe_id, NULL, j.box, NULL, NOT j.relevant)::reel._example
+        FROM (SELECT j.*, row_number() OVER (PARTITION BY j.relevant ORDER BY j.judged_at DESC) AS age
+              FROM reel.judgments j
+              WHERE j.topic = topic AND NOT j.imported AND j.keyframe_id IS NOT NULL
+                AND EXISTS (SELECT FROM unnest(examples) e
+                            WHERE e.phrase IS NULL AND NOT e.negative AND (j.box IS NOT NULL OR e.box IS NULL))) j
+        WHERE j.age <= CASE WHEN j.relevant THEN 6 ELSE 3 END);
     hits := ARRAY(SELECT h FROM reel._search_mixed(topic, examples, method, (collection, video_ids, shot_ids), depth) h);
 
     RETURN QUERY SELECT * FROM reel.fuse(
@@ -89,7 +90,7 @@ BEGIN
         weights => '{1,0.25}', k => k);
 END
 $$;
-COMMENT ON FUNCTION reel.search_unjudged IS 'The next shots to judge. Accepted shots feed back as examples and as PRNA seeds.';
+COMMENT ON FUNCTION reel.search_unjudged IS 'The next shots to judge. Judged shots feed back as examples, and accepted ones as PRNA seeds.';
 
 CREATE OR REPLACE FUNCTION reel._without(hits reel.hit[], shot_ids bigint[]) RETURNS reel.hit[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
