@@ -15,7 +15,7 @@ SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan SE
 BEGIN
     PERFORM reel._check_k(k), reel._check_collection(collection), reel._check_shots(seeds);
     PERFORM reel._reject('seeds, within_scene and fill cannot be NULL') WHERE num_nulls(seeds, within_scene, fill) > 0;
-    PERFORM reel._reject(format('shot %s belongs to no scene', s.shot_id), 'Load its video with the feature color or object.')
+    PERFORM reel._reject(format('shot %s belongs to no scene', s.shot_id), 'Group its video with reel.store_scenes.')
     FROM reel.shots s WHERE within_scene AND s.shot_id = ANY (seeds) AND s.scene_id IS NULL;
 
     RETURN QUERY

@@ -61,6 +61,23 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._search_colors IS 'The paper''s search by dominant color, which has no answer to a topic of words alone.';
 
+CREATE OR REPLACE FUNCTION reel._prna_in_scenes(topic text, grouping_method text, collection text, video_ids bigint[], k integer)
+RETURNS SETOF reel.hit
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH seed AS (
+        SELECT s.shot_id, s.video_id, u.place
+        FROM unnest(reel.topic_seeds($1, $3)) WITH ORDINALITY u (shot_id, place)
+        JOIN reel.shots s USING (shot_id) JOIN reel.files f USING (video_id)
+        WHERE ($3 IS NULL OR f.collection = $3) AND ($4 IS NULL OR s.video_id = ANY ($4))
+    ),
+    grouped AS (SELECT v.video_id, g.* FROM (SELECT DISTINCT video_id FROM seed) v, reel.group_shots(v.video_id, $2) g)
+    SELECT * FROM reel.prna(
+        ARRAY(SELECT shot_id FROM seed ORDER BY place), k, false, NOT EXISTS (SELECT FROM seed), $3, $4,
+        (SELECT array_agg(g.shot_id) FROM grouped g
+         WHERE (g.video_id, g.scene) IN (SELECT own.video_id, own.scene FROM grouped own JOIN seed USING (shot_id))))
+$$;
+COMMENT ON FUNCTION reel._prna_in_scenes IS 'PRNA within the scenes that a grouping gives a topic''s seeds; without a seed, the longest shots.';
+
 CREATE OR REPLACE FUNCTION reel.search_recipe(
     topic text,
     recipe text DEFAULT 'best',
@@ -80,6 +97,13 @@ BEGIN
     WHEN 'paper1' THEN
         RETURN QUERY SELECT * FROM reel._search_colors(topic, (collection, video_ids, (
             SELECT reel.indoor_shots(indoor, collection) FROM reel.topic_is_indoor(topic) indoor WHERE indoor IS NOT NULL)), k);
+    WHEN 'paper2' THEN
+        RETURN QUERY SELECT * FROM reel._search_colors(topic, (collection, video_ids, ARRAY(
+            SELECT p.shot_id FROM reel._prna_in_scenes(topic, 'advanced_color', collection, video_ids, greatest(k, 1000)) p)), k);
+    WHEN 'paper3' THEN
+        RETURN QUERY SELECT * FROM reel._prna_in_scenes(topic, 'advanced_color', collection, video_ids, k);
+    WHEN 'paper4' THEN
+        RETURN QUERY SELECT * FROM reel._prna_in_scenes(topic, 'color', collection, video_ids, k);
     WHEN 'prna' THEN
         RETURN QUERY SELECT * FROM reel.prna(reel.topic_seeds(topic, collection), k, false, true, collection, video_ids);
     WHEN 'judged' THEN

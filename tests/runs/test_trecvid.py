@@ -115,12 +115,13 @@ def test_examples_are_traced_to_their_shots(db):
     assert names(db, "reel.as_hits(reel.topic_seeds('9099'))") == ["shot0_1", "shot1_9"]
 
 
-@pytest.mark.parametrize("method", ["object", "color", "layout"])
-def test_a_topic_works_with_every_method(db, method):
+@pytest.mark.parametrize("method", ["object", "color"])
+def test_a_topic_finds_its_object(db, method):
     assert set(names(db, f"reel.search_topic('9099', '{method}', k => 5)")) == RELEVANT | {"shot0_1"}
 
 
-def test_the_method_frame_gives_the_sources(db):
+def test_whole_picture_methods_find_the_sources(db):
+    assert "shot1_9" in names(db, "reel.search_topic('9099', 'layout', k => 3)")
     assert set(names(db, "reel.search_topic('9099', 'frame')")) == {"shot0_1", "shot1_9"}
 
 
@@ -133,11 +134,18 @@ def test_a_clips_sound_keeps_the_first_run_outdoors(db):
     assert set(found) == {f"shot1_{number}" for number in range(7, 13)}
 
 
-@pytest.mark.parametrize("recipe", ["paper2", "paper3", "paper4"])
-def test_the_other_runs_of_the_paper_stay_in_the_seeds_scenes(db, recipe):
-    episode = "ARRAY(SELECT video_id FROM reel.videos WHERE path LIKE '%501.mp4')"
-    found = names(db, f"reel.search_recipe('9099', '{recipe}', k => 99, video_ids => {episode})")
-    assert set(found) == {f"shot1_{number}" for number in range(7, 13)}
+@pytest.mark.parametrize(
+    ("recipe", "grouping"), [("paper2", "advanced_color"), ("paper3", "advanced_color"), ("paper4", "color")]
+)
+def test_the_other_runs_of_the_paper_stay_in_the_seeds_scenes(db, recipe, grouping):
+    episode = scalar(db, "SELECT video_id FROM reel.videos WHERE path LIKE '%501.mp4'")
+    scenes = dict(
+        db.execute(
+            "SELECT reel.shot_name(shot_id), scene FROM reel.group_shots(%s, %s)", [episode, grouping]
+        ).fetchall()
+    )
+    found = names(db, f"reel.search_recipe('9099', '{recipe}', k => 99, video_ids => '{{{episode}}}')")
+    assert set(found) == {name for name, scene in scenes.items() if scene == scenes["shot1_9"]} < set(scenes)
     assert set(found[:3]) == (RELEVANT - {"shot2_5"} if recipe == "paper2" else {"shot1_8", "shot1_9", "shot1_10"})
 
 
@@ -156,7 +164,9 @@ def test_judging_moves_on_and_feeds_back(db):
     assert rest == shots_of(db, "reel.search_topic('9099', 'color', k => 99)")[3:]
 
     # Accepting a corner of a red shot without the flag brings up the other red shots.
-    red = db.execute("SELECT * FROM reel.keyframes JOIN reel.shots USING (shot_id) WHERE name = 'shot1_15'").fetchone()
+    red = db.execute(
+        "SELECT f.* FROM reel.keyframes f JOIN reel.shots USING (shot_id) WHERE name = 'shot1_15'"
+    ).fetchone()
     before = names(db, "reel.search_unjudged('9099', 'color', k => 99)")
     db.execute(
         "SELECT reel.judge('9099', %s, true, keyframe_id => %s, box => '{0,0,160,180}')", [red.shot_id, red.keyframe_id]
