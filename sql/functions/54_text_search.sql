@@ -32,11 +32,12 @@ CREATE OR REPLACE FUNCTION reel._text_shortlist(query real[], lists integer, dep
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_sort = off AS $$
 DECLARE
     probes CONSTANT text := current_setting('ivfflat.probes', true);
+    halves CONSTANT @extschema:vector@.halfvec := query;
     shortlist bigint[];
 BEGIN
     PERFORM set_config('ivfflat.probes', ceil(0.4 * lists)::text, true);
     shortlist := ARRAY(SELECT d.keyframe_id FROM reel.text_descriptors d
-                       ORDER BY d.embedding OPERATOR(@extschema:vector@.<#>) query::@extschema:vector@.halfvec LIMIT depth);
+                       ORDER BY d.embedding OPERATOR(@extschema:vector@.<#>) halves LIMIT depth);
     PERFORM set_config('ivfflat.probes', probes, true);
     RETURN shortlist;
 END

@@ -47,8 +47,8 @@ def indexed(stored, module_admin):
 
 def nearest(db, query, k, collection=None, video_ids=None, shot_ids=None):
     """The matches, and how often the index was read for them."""
-    scans = """SELECT pg_stat_get_xact_numscans(c.oid) FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-               JOIN pg_am a ON a.oid = c.relam WHERE a.amname = 'ivfflat' AND i.indrelid = 'reel.text_descriptors'::regclass"""
+    scans = """SELECT pg_stat_get_xact_numscans(indexrelid) FROM pg_index
+               WHERE indrelid = 'reel.text_descriptors'::regclass AND pg_get_indexdef(indexrelid) ~ 'ivfflat'"""
     with db.transaction():
         before = scalar(db, scans)
         call = (

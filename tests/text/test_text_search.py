@@ -142,7 +142,8 @@ def test_one_video_without_the_feature_is_not_passed_over(db):
 
 def test_the_suggested_command_adds_the_feature_and_redoes_nothing(db, module_pgreel, folder):
     module_pgreel("load", folder / "shapes.mp4", "--collection", "Ann's", "--features", "color")
-    versions = """SELECT xmin::text, keyframe_id FROM reel.keyframes UNION ALL SELECT xmin::text, shot_id FROM reel.shots
+    versions = """SELECT xmin::text, keyframe_id FROM reel.keyframes
+                  UNION ALL SELECT xmin::text, shot_id FROM reel.shots
                   UNION ALL SELECT xmin::text, video_id FROM reel.tile_packs ORDER BY 1, 2"""
     before = db.execute(versions).fetchall()
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState) as caught:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgreel_extension.trajectories import histograms
+from pgreel_extension.trajectories.flow import polynomials, refine
 from pgreel_extension.trajectories.tracking import DIMENSIONS, STEPS, Tracker, describe
 
 
@@ -33,7 +34,7 @@ def defined_histograms(gray, flow, x, y):
         return padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
 
     left, top = np.clip(x - 16, 0, gray.shape[1] - 32), np.clip(y - 16, 0, gray.shape[0] - 32)
-    flow_x, flow_y = flow[..., 0], flow[..., 1]
+    flow_x, flow_y = flow
     values = []
     for (dx, dy), bins in (gradient(gray), 8), ((flow_x, flow_y), 9), (gradient(flow_x), 8), (gradient(flow_y), 8):
         cells = np.full((2, 2, bins), 0.05)
@@ -50,11 +51,24 @@ def defined_histograms(gray, flow, x, y):
     return np.concatenate(values, axis=None)
 
 
+@given(st.floats(-2, 2), st.floats(-2, 2), st.floats(-1.5, 1.5))
+def test_the_flow_is_as_accurate_as_that_of_opencv(right, down, degrees):
+    world = texture(160, 120)
+    motion = cv2.getRotationMatrix2D((80, 60), degrees, 1) + np.array([[0, 0, right], [0, 0, down]])
+    before, after = (each[10:-10, 10:-10].copy() for each in (world, cv2.warpAffine(world, motion, (160, 120))))
+    y, x = np.mgrid[10:110, 10:150]
+    truth = np.tensordot(motion, [x, y, np.ones_like(x)], 1) - [x, y]
+    flow = np.zeros(truth.shape, np.float32)
+    refine(polynomials(before), polynomials(after), flow)
+    peer = cv2.calcOpticalFlowFarneback(before, after, None, 0.5, 0, 10, 2, 7, 1.5, 0).transpose(2, 0, 1)
+    assert np.abs(flow - truth).mean() < np.abs(peer - truth).mean() + 0.02
+
+
 @given(st.integers(0, 99), st.integers(0, 319), st.integers(0, 239))
 def test_histograms_follow_their_definition(seed, x, y):
     random = np.random.default_rng(seed)
     gray = random.integers(0, 256, (240, 320), np.uint8)  # Enough contrast for the integral to wrap around.
-    flow = random.normal(random.normal(size=2), 0.5, (240, 320, 2)).astype(np.float32)
+    flow = random.normal(random.normal(size=(2, 1, 1)), 0.5, (2, 240, 320)).astype(np.float32)
     integral = np.zeros((241, 321, histograms.BINS), np.uint32)
     histograms.integrate(gray, flow, integral)
     sums = np.zeros((1, histograms.VALUES), np.float32)
@@ -62,7 +76,7 @@ def test_histograms_follow_their_definition(seed, x, y):
     assert sums[0] == pytest.approx(defined_histograms(gray, flow, x, y), abs=2e-3)
 
 
-@pytest.mark.parametrize(("right", "down", "direction"), [(1, 0, 0), (0, 2, 2), (-3, 0, 4), (1, -1, 7)])
+@pytest.mark.parametrize(("right", "down", "direction"), [(1, 0, 0), (0, 2, 2), (-3, 0, 4), (1, -1, 7), (0, -3, 6)])
 def test_shape_and_hof_show_the_motion(right, down, direction):
     found = trajectories(sliding(STEPS + 1, right, down))
     assert found.shape[0] > 100 and found.shape[1] == DIMENSIONS == 426
@@ -99,6 +113,13 @@ def test_which_tracks_are_kept(steps, kept):
     points = np.zeros((STEPS + 1, 1, 2), np.float32)
     points[1:, 0, 1] = np.cumsum(steps) / 2
     assert len(describe(points, np.ones((3, 1, histograms.VALUES), np.float32), factor=2)) == kept
+
+
+def test_straight_edges_and_noise_give_finite_descriptors():
+    y, x = np.mgrid[:72, :96]
+    stripes = [((x + y + 2 * n) // 8 % 2 * 255).astype(np.uint8) for n in range(20)]
+    found = trajectories([*stripes, *np.random.default_rng(0).integers(0, 256, (20, 72, 96), np.uint8)])
+    assert len(found) and np.abs(found).max() <= 1
 
 
 def test_memory_does_not_grow_with_the_shot():

@@ -24,7 +24,7 @@ _UNIT = 4096
 
 def integrate(gray: NDArray[np.uint8], flow: NDArray[np.float32], integral: NDArray[np.uint32]) -> None:
     """Fill `integral`, (height + 1) × (width + 1) × BINS with zeros along its top and left."""
-    flow_x, flow_y = cv2.split(flow)
+    flow_x, flow_y = flow
     fields = _gradient(gray), (flow_x, flow_y), _gradient(flow_x), _gradient(flow_y)
     lengths, angles = np.empty((2, len(fields), *gray.shape), np.float32)
     for (x, y), length, angle in zip(fields, lengths, angles, strict=True):

@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from pgreel_extension.trajectories import histograms
+from pgreel_extension.trajectories.flow import Floats, polynomials, refine
 from pgreel_extension.trajectories.histograms import add_histograms
 
 STEPS = 15
@@ -24,7 +25,6 @@ MIN_DEVIATION, MAX_DEVIATION = 3**0.5, 50
 MAX_STEP, MAX_STEP_SHARE = 20, 0.7
 
 Gray = NDArray[np.uint8]
-Floats = NDArray[np.float32]
 
 
 class Tracker:
@@ -43,22 +43,27 @@ class Tracker:
             gray = cv2.resize(gray, scale.size, interpolation=cv2.INTER_LINEAR)  # type: ignore[assignment]
             pyramid.append(gray)
         ended = [np.empty((0, DIMENSIONS), np.float32)]
-        flow = None
+        flow: Floats = np.zeros((2, 1, 1), np.float32)
         for scale, picture in zip(reversed(self._scales), reversed(pyramid), strict=True):
+            fitted = polynomials(picture)
             if scale.previous is not None:
-                flow = _flow(scale.previous, picture, flow)
-                ended += scale.advance(scale.previous, flow)
+                flow = _flow(scale.previous.polynomials, fitted, flow)
+                ended += scale.advance(scale.previous.gray, flow)
+            scale.previous = _Picture(picture, fitted)
             scale.seed(picture)
         return np.concatenate(ended)
 
 
-def _flow(before: Gray, after: Gray, coarser: Floats | None) -> Floats:
-    """Farnebäck's flow. The scales are its pyramid: each refines that of the next coarser one."""
-    guess = np.zeros((*before.shape, 2), np.float32)
-    if coarser is not None:
-        cv2.resize(coarser * np.float32(2**0.5), before.shape[::-1], guess)
-    flow = cv2.calcOpticalFlowFarneback(before, after, guess, 0.5, 0, 10, 2, 7, 1.5, cv2.OPTFLOW_USE_INITIAL_FLOW)
-    return np.asarray(cv2.medianBlur(flow, 5))
+def _flow(before: Floats, after: Floats, coarser: Floats) -> Floats:
+    """The scales are the flow's pyramid: each refines that of the next coarser one."""
+    flow = np.array([cv2.resize(plane * np.float32(2**0.5), before.shape[:0:-1]) for plane in coarser])
+    refine(before, after, flow)
+    return np.array([cv2.medianBlur(plane, 5) for plane in flow])
+
+
+class _Picture(NamedTuple):
+    gray: Gray
+    polynomials: Floats
 
 
 class _Cohort(NamedTuple):
@@ -74,7 +79,7 @@ class _Scale:
     def __init__(self, factor: float, shape: Sequence[int]) -> None:
         self.factor = factor
         self.size = width, height = round(shape[1] / factor), round(shape[0] / factor)
-        self.previous: Gray | None = None
+        self.previous: _Picture | None = None
         self._cohorts: deque[_Cohort] = deque()  # Youngest first, so a cohort's place is its age.
         self._integral = np.zeros((height + 1, width + 1, histograms.BINS), np.uint32)
         self._taken = np.zeros((height // SPACING + 1, width // SPACING + 1), np.bool_)
@@ -88,7 +93,6 @@ class _Scale:
         points = np.full((STEPS + 1, len(cells), 2), np.nan, np.float32)
         points[0] = cells[:, ::-1] * SPACING + SPACING // 2
         self._cohorts.appendleft(_Cohort(points, np.zeros((PERIODS, len(cells), histograms.VALUES), np.float32)))
-        self.previous = gray
 
     def advance(self, gray: Gray, flow: Floats) -> list[Floats]:
         """Describe each track where it is in `gray`, move it, and return the descriptors of those that are complete."""
@@ -104,13 +108,13 @@ class _Scale:
 def _step(
     here: Floats, there: Floats, sums: Floats, flow: Floats, integral: NDArray[np.uint32], taken: NDArray[np.bool_]
 ) -> None:
-    height, width, _ = flow.shape
+    _, height, width = flow.shape
     pixels = np.zeros((len(here), 2), np.intp)
     for n in range(len(here)):
         if not np.isnan(here[n, 0]):
             column, row = int(here[n, 0] + 0.5), int(here[n, 1] + 0.5)
             pixels[n, 0], pixels[n, 1] = column, row
-            x, y = here[n, 0] + flow[row, column, 0], here[n, 1] + flow[row, column, 1]
+            x, y = here[n, 0] + flow[0, row, column], here[n, 1] + flow[1, row, column]
             if 0 <= x <= width - 1 and 0 <= y <= height - 1:
                 there[n, 0], there[n, 1] = x, y
                 taken[int(y) // SPACING, int(x) // SPACING] = True

@@ -1,5 +1,6 @@
 """Learning a collection's codebook, and giving its videos their Fisher vectors."""
 
+import math
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -86,8 +87,9 @@ def _sample(connection: Connection, sources: list[Source], cores: int) -> Any:
     if not chosen:
         raise PgreelError("the collection has no videos to learn a codebook from")
     stretches = [_stretches(connection, by_id[moment.video_id], [moment], 1)[0] for moment in chosen]
-    for brief in True, False:
-        results = dict(_run("Sampling", partial(sample, MAX_SAMPLE // len(chosen), brief), stretches, cores))
+    share = MAX_SAMPLE // len(chosen)
+    for work in partial(sample, share, True), partial(sample, max(share, 2 * MIN_SAMPLE), False):
+        results = dict(_run("Sampling", work, stretches, cores))
         found = [results[place] for place in sorted(results) if isinstance(results[place], np.ndarray)]
         if (count := sum(map(len, found))) >= FAIR_SAMPLE:
             break
@@ -97,7 +99,7 @@ def _sample(connection: Connection, sources: list[Source], cores: int) -> Any:
             f"some files cannot be read ({printable(lost[0])})" if lost else "load more footage in which things move"
         )
         raise PgreelError(f"found {count:,} trajectories, and a codebook needs {MIN_SAMPLE:,}; {cause}")
-    return np.concatenate(found)
+    return np.concatenate(found)[:: math.ceil(count / MAX_SAMPLE)]
 
 
 def _fill(
