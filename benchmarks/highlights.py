@@ -16,6 +16,7 @@ RANKERS = (
     ("latent ranking", "plain", "edits", "selection => 'paper'"),
     ("default without smoothing", "plain", "edits", "latent => true"),
     ("default without the latent loss", "smooth", "edits", "latent => false"),
+    ("default as classification", "smooth", "edits", "method => 'classification'"),
     ("default", "smooth", "edits", "latent => true"),
     ("ranking trained on votes", "plain", "votes", "latent => false, selection => 'paper'"),
     ("default trained on votes", "smooth", "votes", "latent => true"),

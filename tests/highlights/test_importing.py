@@ -30,7 +30,7 @@ def stored(db):
     "text",
     [
         "video,start_s,end_s,label,a,b\nx,0,4,1,0.5,1e-3\nx,2.5,66,0,2,3\n",
-        "B;A;File;Start;End;Highlight\n0,001;0,5;x;0;4;yes\n3;2;x;2,5;1:06;no\n",
+        "B;A;File;Start;End;Highlight;Remark\n0,001;0,5;x;0;4;yes;a 360 flip\n3;2;x;2,5;1:06;no\n",
         ",moment_id,video,start_s,end_s,label,a,b\n0,7,x,0,4,1.0,0.5,0.001\n1,8,x,2.5,66,-1.0,2,3\n",
     ],
 )
@@ -50,10 +50,10 @@ def test_arrays_are_normalized_one_by_one_and_zero_is_borderline_beside_minus_on
     ("content", "message"),
     [
         ("video,start_s,end_s\nx,0,4\n", "neither a column `label` nor features"),
-        ("video,start_s,end_s,a\nx,0,4,red\n", "line 2: a is 'red'"),
-        ("video,start_s,end_s,a,b\nx,0,4,1\n", "line 2: b is empty"),
+        ("video,start_s,end_s,a\nx,0,4,red\nx,2,6,1\n", "line 2: a is 'red'"),
+        ("video,start_s,end_s,a,b\nx,0,4,1\nx,2,6,1,1\n", "line 2: b is empty"),
         ("video,start_s,end_s,a,a\nx,0,4,1,2\n", "two columns named 'a'"),
-        ("video,start_s,end_s,a\nx,0,4,nan\n", "a of the moment from 0 to 4 s of 'x' is missing"),
+        ("video,start_s,end_s,a\nx,0,4,nan\nx,2,6,1\n", "a of the moment from 0 to 4 s of 'x' is missing"),
         ("video,start_s,end_s,a\nx,0,4,1e300\n", "not within"),
         ("video,start_s,end_s,label\nx,0,4,3\n", "line 2: label is '3'"),
         ("video,start_s,end_s,a\nx,4,4,1\n", "before its end"),

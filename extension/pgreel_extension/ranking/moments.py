@@ -28,5 +28,5 @@ def cut_moments(frame_times: ArrayLike, duration_s: float, rate: float, cuts_s: 
     return windows[(lengths > 0) & (lengths >= min(half / 2, lengths.max()))].tolist()
 
 
-def _nearest(rising: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _nearest(rising: NDArray[np.float64], values: ArrayLike) -> NDArray[np.float64]:
     return rising[np.searchsorted((rising[:-1] + rising[1:]) / 2, values)]

@@ -118,7 +118,7 @@ def solve(features: Floats, loss: Loss, start: Floats | None = None, tick: Calla
         weights += length * step
         scores += length * moved
         gradient, before = weights + backward(here.gradient), gradient
-        change = _Change(length * step, gradient - before, length * step @ (gradient - before))
+        change = _Change(length * step, gradient - before, length * float(step @ (gradient - before)))
         if change.product <= 0 or objective - (weights @ weights / 2 + here.value) < 1e-12 * objective:
             break  # Only rounding is left.
         history.append(change)
@@ -145,7 +145,7 @@ def _line_search(
     length, low, high = 0.0, 0.0, np.inf
     slope = first_slope = weights @ step + here.gradient @ moved
     for _ in range(40):
-        length -= slope / (step @ step + moved @ here.curvature(moved))
+        length -= float(slope / (step @ step + moved @ here.curvature(moved)))
         length = length if low < length < high or high == np.inf else (low + high) / 2
         here = loss(scores + length * moved)
         slope = (weights + length * step) @ step + here.gradient @ moved

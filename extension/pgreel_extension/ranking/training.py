@@ -161,7 +161,7 @@ def train(
         root = _gram_root(features, tick)
         chosen, short, held_out = replace(trainer, features=root.astype(features.dtype)).select()
         shares = solve_triangular(root, short, trans="T", lower=True)
-        weights = sum(shares[span] @ features[span] for span in trainer.spans)
+        weights = np.einsum("n,nd->d", shares, features)
     else:
         chosen, weights, held_out = trainer.select()
 

@@ -1,15 +1,14 @@
 """Storing moments, and the vectors that describe them."""
 
-import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.copy import copy_rows
+from pgreel.database.vectors import vector
 
 
 def add_moments(connection: Connection, video_id: int, ranges: Sequence[Sequence[float]]) -> None:
@@ -25,12 +24,6 @@ def moments_of(connection: Connection, video_id: int) -> list[Any]:
     """Rows of moment_id, start_s and end_s, in time order. A still has none."""
     query = "SELECT moment_id, start_s, end_s FROM reel.moments WHERE video_id = %s ORDER BY start_s, end_s"
     return connection.execute(query, [video_id]).fetchall()
-
-
-def vector_bytes(values: ArrayLike) -> bytes:
-    """The binary form of pgvector's `vector`."""
-    floats = np.asarray(values, ">f4")
-    return struct.pack(">hh", len(floats), 0) + floats.tobytes()
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class FeatureSet:
         """Add or replace the vectors of these moments; every model of the set scores them. `vectors` may be lazy."""
         connection.execute(f"DELETE FROM {self.table} WHERE moment_id = ANY (%s::bigint[])", [list(moment_ids)])
         rows = (
-            [moment_id, *(vector_bytes(vector[part]) for part in self.parts.values())]
-            for moment_id, vector in zip(moment_ids, vectors, strict=True)
+            [moment_id, *(vector(np.asarray(values[part])) for part in self.parts.values())]
+            for moment_id, values in zip(moment_ids, vectors, strict=True)
         )
         copy_rows(connection, self.table, {"moment_id": "int8"} | dict.fromkeys(self.parts, "bytea"), rows)

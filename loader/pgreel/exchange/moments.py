@@ -23,8 +23,9 @@ COLUMNS = {
     "end_s": ("end", "end time", "out"),
     "label": ("highlight", "match", "keep"),
 }
-_NOT_FEATURES = re.compile(r"(moment|video)?id|unnamed\d*|index|kept|collection|notes?|comments?")
-"""Columns that exports and spreadsheets add."""
+_NOT_FEATURES = re.compile(r"(moment|video)?id|unnamed\d*|index|kept")
+"""Columns of numbers that exports add."""
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,\seE]*")
 _LABELS = {word: float(yes) for word, yes in YES_NO.items()} | {"-1": -1.0, "+1": 1.0}
 
 
@@ -42,7 +43,9 @@ def read_moments(path: Path, normalize: bool = False) -> GivenMoments:
     """Features come in the order of their names, so files agree however their columns are arranged."""
     videos, ranges, labels, blocks = _read_arrays(path) if path.suffix.lower() == ".npz" else _read_rows(path)
     if labels is None and not blocks:
-        raise InputError(f"{path} has neither a column `label` nor features; for kept ranges, see docs/edits.md")
+        raise InputError(
+            f"{path} has neither a column `label` nor features; kept ranges go to: pgreel highlights match --timeline"
+        )
     names, features = sorted(blocks, key=simplified), None
     if blocks:
         for name in names:
@@ -79,7 +82,7 @@ _Read = tuple[list[str], NDArray[np.float64], NDArray[np.float64] | None, dict[s
 
 def _read_rows(path: Path) -> _Read:
     table = read_table(path, COLUMNS, required=["video", "start_s", "end_s"])
-    names = [name for name in table.others if not _NOT_FEATURES.fullmatch(simplified(name))]
+    names = [name for name in table.others if _is_feature(table, name)]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns named {max(names, key=names.count)!r}")
     ranges = np.array([(_time(row, "start_s"), _time(row, "end_s")) for row in table])
@@ -88,6 +91,11 @@ def _read_rows(path: Path) -> _Read:
         labels = np.array([row.choice("label", _LABELS) if row.has("label") else np.nan for row in table])
     values = _single(_numbers(table, names))
     return [row.text("video") for row in table], ranges, labels, {name: values[:, [n]] for n, name in enumerate(names)}
+
+
+def _is_feature(table: Table, name: str) -> bool:
+    holds_numbers = any(row.has(name) and _NUMERIC.fullmatch(row.text(name)) for row in table)
+    return holds_numbers and not _NOT_FEATURES.fullmatch(simplified(name))
 
 
 def _time(row: Row, column: str) -> float:

@@ -50,7 +50,7 @@ class Observer(Listener):
             return
         flow = self._estimator.calc(self._before, picture, None)  # type: ignore[call-overload]
         change = cv2.resize(cv2.absdiff(self._before, picture), description.FLOW_GRID, interpolation=cv2.INTER_AREA)
-        field = cv2.resize(flow, description.FLOW_GRID) / (frame.time_s - self._times[-2])
+        field = cv2.resize(flow, description.FLOW_GRID) / (FLOW_SIZE[0] * (frame.time_s - self._times[-2]))
         field[change < NOISE] = 0
         self._fields.append(field)
         self._before = None
@@ -58,7 +58,7 @@ class Observer(Listener):
             self._summarize()
 
     def _summarize(self) -> None:
-        self._figures.append(description.flow_figures(np.array(self._fields, np.float32) / FLOW_SIZE[0]))
+        self._figures.append(description.flow_figures(np.array(self._fields, np.float32)))
         self._fields = []
 
     def flows(self, shots: list[Shot]) -> Series:

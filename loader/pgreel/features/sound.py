@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
-from pgreel.database.feature_sets import vector_bytes
+from pgreel.database.vectors import vector
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import SOUND_RATE, Watcher
 from pgreel_extension import sound
@@ -57,7 +57,7 @@ class Sound(Feature):
         rows = []
         for shot_id, shot in zip(video.shot_ids, video.footage.shots, strict=True):
             if figures := sound.functionals(energies.inside(shot.start_s, shot.end_s)[:, 0]):
-                rows.append((shot_id, vector_bytes(figures)))
+                rows.append((shot_id, vector(np.array(figures))))
         if rows:
             copy_rows(connection, "reel_features.sound", {"shot_id": "int8", "part_1": "bytea"}, rows)
 

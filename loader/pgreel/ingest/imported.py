@@ -87,7 +87,7 @@ def _find_videos(
             if given.features is None:
                 raise InputError(
                     f"{name!r} has no moment from {new[0, 0]:g} to {new[0, 1]:g} s. Labels without features are for "
-                    "the moments in reel.moments; for any other ranges, use: pgreel highlights kept"
+                    "the moments in reel.moments; for any other ranges, use: pgreel highlights match --timeline"
                 )
             add_moments(connection, video_id, new.tolist())
             moment_ids = _moment_ids(connection, video_id, ranges)
