@@ -1,7 +1,7 @@
 """Routes that play footage, and those for highlights. Files are named by video_id, never by path."""
 
+import secrets
 import threading
-import uuid
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -28,8 +28,6 @@ _MEDIA_TYPES |= dict.fromkeys((".webm", ".mkv"), "video/webm")
 
 _encoders = threading.Semaphore(2)
 
-Suffix = Literal["mp4", "otio", "edl"]
-
 
 class Part(BaseModel):
     start_s: float = Field(ge=0, le=1e9)
@@ -52,7 +50,7 @@ class Top(Ranking):
 
 class Reel(Ranking):
     length_s: float = Field(gt=0, le=MAX_REEL_S)
-    format: Suffix = "mp4"
+    format: Literal["mp4", "otio", "edl"] = "mp4"
 
 
 @routes.get("/videos/{video_id}/playback")
@@ -95,16 +93,19 @@ async def curve(site: Here, video_id: Id, model: str) -> Response:
 
 @routes.post("/reels")
 def make_reel(site: Here, reel: Reel) -> dict[str, str | float]:
-    path = make_room(site.folder / "reels") / f"{uuid.uuid4()}.{reel.format}"
+    path = make_room(site.folder / "reels") / f"highlights-{secrets.token_hex(4)}.{reel.format}"
     query = "SELECT video_id, start_s, end_s FROM reel.rough_cut(%s, %s, %s, %s::bigint[])"
     with connect(site.dsn) as connection:
         clips = connection.execute(query, [reel.model, reel.collection, reel.length_s, reel.video_ids]).fetchall()
+        if reel.format == "mp4":
+            for video_id in {clip.video_id for clip in clips}:
+                _source(connection, video_id)
         return {"name": path.name, "length_s": write_clips(connection, clips, path), "clips": len(clips)}
 
 
-@routes.get("/reels/{name}.{suffix}")
-async def reel_file(site: Here, name: uuid.UUID, suffix: Suffix) -> Response:
-    path = stored(site.folder / "reels" / f"{name}.{suffix}", "reel")
+@routes.get("/reels/{name}")
+async def reel_file(site: Here, name: Annotated[str, Field(pattern=r"^highlights-\w{8}\.\w{3,4}$")]) -> Response:
+    path = stored(site.folder / "reels" / name, "reel")
     return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
 
 

@@ -89,6 +89,7 @@ async function videoView({ video: id, level, from }, signal) {
     growingList("div.grid", page, draw, empty("film", byScene ? "No scenes" : "No shots")),
   ]);
   const { collection, duration_s: duration } = video;
+  const area = video.cover?.area;
   const notice = h("p.notice", { role: "alert", hidden: !video.error }, icon("warning"), video.error);
   if (video.status !== "failed") {
     get(`${route}/playback`, null, signal).catch((error) => (fill(notice, icon("warning"), error.message).hidden = false));
@@ -106,7 +107,7 @@ async function videoView({ video: id, level, from }, signal) {
     notice,
     from > 1 && h("a.button.earlier", { href: link("browse", { video: id }) }, `Show the ${count(from - 1, "earlier shot")}`),
     !byScene && h("p.quiet.hint", null, "Click a shot to play it. Drag a box around anything to find it elsewhere."),
-    h("div", { style: { "--shape": video.width && Math.min(Math.max(video.width / video.height, 1), 2.4) } }, list),
+    h("div", { style: { "--shape": area && Math.min(Math.max(area[2] / area[3], 1), 2.4) } }, list),
   ];
 }
 

@@ -12,7 +12,7 @@ export function h(selector, attributes, ...children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (value == null || value === false) continue;
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.entries(value).forEach((each) => element.style.setProperty(...each));
+    else if (name === "style") Object.entries(value).forEach(([key, text]) => element.style.setProperty(key, text ?? ""));
     else element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);

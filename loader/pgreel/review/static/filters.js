@@ -23,7 +23,7 @@ export function searchFilters(values, overview, change) {
   const place = select("Place", places, values.place, (place) => change({ place }));
   if (!overview.indoor && !values.place) {
     place.querySelector("select").disabled = true;
-    place.title = "To tell indoor from outdoor, label some shots and run: pgreel sound train";
+    place.title = "To tell indoor from outdoor, make a model with: pgreel sound train";
   }
   return [
     values.phrase == null && select("Match", METHODS, methodOf(values, overview), (method) => change({ method })),

@@ -71,7 +71,7 @@ function reelDialog(ranking) {
   const dialog = openDialog("small", "Make a reel", form(fields, "Make it", async (given) => {
     const format = given.Format.value;
     const reel = await post("reels", { ...ranking, length_s: Number(given.seconds.value), format });
-    const [href, name] = [url(`reels/${reel.name}`), `highlights.${format}`];
+    const [href, name] = [url(`reels/${reel.name}`), reel.name];
     const isWatched = dialog.open && format === "mp4";
     dialog.close();
     if (!isWatched) return download(href, name);

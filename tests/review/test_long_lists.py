@@ -1,0 +1,62 @@
+"""Lists that are longer than a page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from pgreel.database.connection import scalar
+from support.rows import add_video
+
+
+@pytest.fixture(scope="module")
+def long_video(module_db):
+    for number in range(80):  # Names repeat across roots, and a page may end between two.
+        add_video(module_db, [1], name=f"{number // 5:02}.mp4")
+    video = add_video(module_db, [1] * 20_000, collection="long")
+    module_db.execute("ANALYZE")
+    return video
+
+
+def scrolled_cards(page, count):
+    script = "(count) => { scrollTo(0, 1e6); return document.querySelectorAll('.grid .card').length >= count }"
+    page.wait_for_function(script, arg=count)
+    return page.locator(".grid .card")
+
+
+def test_an_empty_database_says_how_to_begin(page):
+    for view, advice in (
+        ("browse", "pgreel load"),
+        ("judge", "No topics"),
+        ("search", "pgreel load"),
+        ("highlights", "pgreel load"),
+    ):
+        page.goto(f"#{view}")
+        expect(page.locator(".empty")).to_contain_text(advice)
+
+
+def test_scrolling_shows_every_video_once(page, long_video):
+    page.goto("#browse?collection=default")
+    links = scrolled_cards(page, 80).evaluate_all("cards => cards.map((card) => card.hash)")
+    assert links == [f"#browse?video={number}" for number in range(1, 81)]
+
+
+def test_back_returns_to_the_same_place_in_a_long_video(page, long_video):
+    page.goto(f"#browse?video={long_video.video_id}")
+    assert scrolled_cards(page, 100).count() < 400
+    page.evaluate("scrollTo(0, 3000)")
+    page.wait_for_function("() => history.state?.scrolled === 3000")
+    page.get_by_role("link", name="Judge").click()
+    expect(page.get_by_text("No topics yet")).to_be_visible()
+    page.go_back()
+    page.wait_for_function("() => scrollY === 3000")
+
+
+def test_a_page_reads_only_its_own_rows(module_db, long_video):
+    rows_read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                   WHERE relnamespace = 'reel'::regnamespace AND relname ~ '^(shots|keyframes)'"""
+    with module_db.transaction():
+        before = scalar(module_db, rows_read)
+        cards = scalar(module_db, "SELECT reel._browse_shots(%s, 15000, 36)", [long_video.video_id])
+        module_db.execute("SELECT reel._overview(), reel._browse_collections('', 36)")
+        module_db.execute("SELECT reel._shot_details(%s)", [long_video.shot_ids[15000]])
+        assert scalar(module_db, rows_read) - before < 1000
+    assert [card["number"] for card in cards] == list(range(15001, 15037))
