@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from pgreel_extension.errors import PgreelError
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-_STANDARD = "Add Concat Gather Identity LayerNormalization MatMul Mul Reshape Slice Sub Transpose Cast Expand Shape Div ReduceMax"
+_STANDARD = "Add Concat Div Gather Identity LayerNormalization MatMul Mul ReduceMax Reshape Slice Sub Transpose"
 _FUSED = "DynamicQuantizeMatMul FastGelu Gelu MultiHeadAttention"
 OPERATORS = dict.fromkeys(_STANDARD.split(), "") | dict.fromkeys(_FUSED.split(), "com.microsoft")
 """The operators that a graph may use, with their domains. All of them are plain arithmetic."""
@@ -34,6 +35,9 @@ def session(sha256: bytes, graph: Callable[[], bytes]) -> InferenceSession:
     with _opening:
         if sha256 not in _sessions:
             _sessions[sha256] = open_graph(graph())
+            # glibc keeps what parsing has freed, which is several times the graph's size, in every connection.
+            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+                trim(0)
         return _sessions[sha256]
 
 
@@ -65,9 +69,13 @@ def open_graph(graph: bytes) -> InferenceSession:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.add_session_config_entry("session.load_model_format", "ONNX")
     try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        opened = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise PgreelError(f"the network cannot be run: {error}") from None
+    # The session would hold on to the file's bytes, only to fall back on another provider.
+    opened.disable_fallback()
+    opened._model_bytes = None
+    return opened
 
 
 def _check(message: bytes, allowed: _Fields) -> None:

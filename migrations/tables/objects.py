@@ -1,6 +1,7 @@
 """Networks, and what object search knows of each keyframe."""
 
 from sqlalchemy import BigInteger, CheckConstraint, Column, Computed, ForeignKey, LargeBinary, SmallInteger, Table, Text
+from sqlalchemy.dialects.postgresql import BIT
 
 from .base import Named, identity, metadata, part_of
 
@@ -23,7 +24,18 @@ Table(
     Column("network_id", BigInteger, ForeignKey("networks.network_id"), nullable=False, index=True),
     Column("grid_columns", SmallInteger, nullable=False),
     Column("embedding", Named("halfvec(384)"), nullable=False, comment="The whole keyframe, at unit length."),
-    Column("patches", LargeBinary, nullable=False, comment="256 sign bits for each cell of a grid, row by row."),
-    CheckConstraint("grid_columns > 0 AND octet_length(patches) % (32 * grid_columns) = 0", name="grid"),
+    Column("patches", LargeBinary, nullable=False, comment="For each cell, by rows: 256 sign bits, Y, Cb, Cr."),
+    CheckConstraint("grid_columns > 0 AND octet_length(patches) % (35 * grid_columns) = 0", name="grid"),
     comment="A keyframe as DINOv2 sees it.",
+)
+
+Table(
+    "object_regions",
+    metadata,
+    part_of("object_descriptors.keyframe_id", primary_key=True),
+    Column("shot_id", BigInteger, nullable=False),
+    Column("video_id", BigInteger, nullable=False),
+    Column("region", SmallInteger, primary_key=True),
+    Column("code", BIT(256), nullable=False),
+    comment="Up to 16 groups of like patches in each keyframe. An index on their codes gives a search its shortlist.",
 )

@@ -1,13 +1,3 @@
-CREATE OR REPLACE FUNCTION reel._scope_condition(scope reel._scope) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT concat_ws(' AND ', 'true',
-        CASE WHEN (scope).collection IS NOT NULL
-             THEN 'video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = ($1).collection)' END,
-        CASE WHEN (scope).video_ids IS NOT NULL THEN 'video_id = ANY (($1).video_ids)' END,
-        CASE WHEN (scope).shot_ids IS NOT NULL THEN 'shot_id = ANY (($1).shot_ids)' END)
-$$;
-COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_id, for a statement whose first parameter is the scope.';
-
 CREATE OR REPLACE FUNCTION reel._object_example(
     number integer, image bytea, area integer[], box integer[], mask bytea, patches bytea, grid_columns integer
 ) RETURNS bytea
@@ -19,6 +9,8 @@ COMMENT ON FUNCTION reel._object_example IS 'The weighted patches of one example
 
 CREATE OR REPLACE FUNCTION reel._object_query(examples reel._example[]) RETURNS bytea
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('method %L takes at most 200 examples; got %s', 'object', cardinality(examples)))
+    WHERE cardinality(examples) > 200;
     SELECT string_agg(
         reel._object_example((CASE WHEN e.negative THEN -e.ordinality ELSE e.ordinality END)::integer,
                              e.image, e.area, e.box, e.mask, d.patches, d.grid_columns),
@@ -42,26 +34,88 @@ return calls.box(query, patches, grid_columns, area)
 $$;
 COMMENT ON FUNCTION reel._object_box IS 'Where in the shown frame a keyframe matches a query best.';
 
+CREATE OR REPLACE FUNCTION reel._object_network() RETURNS text
+LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.objects.patches import NETWORK
+return NETWORK
+$$;
+COMMENT ON FUNCTION reel._object_network IS 'The name of the network that this version describes objects with.';
+
+CREATE OR REPLACE FUNCTION reel._objects_ready(scope reel._scope) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    makers CONSTANT text[] := ARRAY(
+        SELECT n.name FROM reel.networks n
+        WHERE n.network_id IN ((SELECT min(network_id) FROM reel.object_descriptors),
+                               (SELECT max(network_id) FROM reel.object_descriptors)));
+BEGIN
+    PERFORM reel._check_feature('object', scope);
+    IF NOT makers <@ ARRAY[reel._object_network()] THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('some object descriptors were made by %s and cannot be compared with those of %s',
+                             (array_remove(makers, reel._object_network()))[1], reel._object_network()),
+            HINT = 'Remove their collections and load them again.';
+    END IF;
+    RETURN cardinality(makers) > 0;
+END
+$$;
+COMMENT ON FUNCTION reel._objects_ready IS 'Whether there are object descriptors. Refuses missing ones, and those of another network.';
+
+CREATE OR REPLACE FUNCTION reel._object_scores(query bytea, scope reel._scope, known bigint[] DEFAULT '{}')
+RETURNS TABLE (shot_id bigint, score double precision, keyframe_id bigint)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off
+-- A parallel worker spends a third of a second on imports, which pays from several thousand keyframes.
+SET parallel_setup_cost = 100000 AS $$
+BEGIN
+    RETURN QUERY EXECUTE format(
+        'SELECT shot_id, reel._object_score($2, patches, grid_columns), keyframe_id
+         FROM reel.object_descriptors WHERE %s AND keyframe_id <> ALL ($3)', reel._scope_condition(scope))
+    USING scope, query, known;
+END
+$$;
+COMMENT ON FUNCTION reel._object_scores IS 'The score of every keyframe in a scope, but for the known ones.';
+
+CREATE OR REPLACE FUNCTION reel._best_shots(matches reel._match[], k integer) RETURNS SETOF reel._match
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM (SELECT DISTINCT ON (shot_id) * FROM unnest(matches) ORDER BY shot_id, score DESC, keyframe_id) m
+    ORDER BY score DESC, shot_id LIMIT k
+$$;
+COMMENT ON FUNCTION reel._best_shots IS 'The best match of each of the k best shots.';
+
 CREATE OR REPLACE FUNCTION reel._match_object(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    -- Up to so many keyframes a scan is about as quick, as the index has to pass over all that a filter leaves out.
+    few CONSTANT bigint := greatest(
+        3000, 4 * k::bigint, (SELECT reltuples / 100 FROM pg_class WHERE oid = 'reel.object_descriptors'::regclass));
+    many boolean := false;
+    query bytea;
+    scored reel._match[];
 BEGIN
-    PERFORM reel._check_feature('object', scope);
-    IF NOT EXISTS (SELECT FROM reel.object_descriptors) THEN
+    IF NOT reel._objects_ready(scope) THEN
         RETURN;
     END IF;
-    RETURN QUERY EXECUTE format($query$
-        SELECT b.shot_id, b.score, b.keyframe_id, f.time_s, reel._object_box($2, d.patches, d.grid_columns, f.area)
-        FROM (SELECT * FROM (
-                  SELECT DISTINCT ON (shot_id) *
-                  FROM (SELECT shot_id, keyframe_id, reel._object_score($2, patches, grid_columns) AS score
-                        FROM reel.object_descriptors WHERE %s) s
+    query := reel._object_query(examples);
+    IF reel._uses_index('object') THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM reel.object_descriptors WHERE %s OFFSET $2)', reel._scope_condition(scope))
+        INTO many USING scope, few;
+    END IF;
+    IF many THEN
+        scored := reel._object_shortlist(query, scope, k);
+    END IF;
+    IF scored IS NULL THEN
+        scored := ARRAY(
+            SELECT (s.shot_id, s.score, s.keyframe_id, NULL, NULL)::reel._match
+            FROM (SELECT DISTINCT ON (shot_id) * FROM reel._object_scores(query, scope)
                   ORDER BY shot_id, score DESC, keyframe_id) s
-              ORDER BY score DESC, shot_id LIMIT $3) b
-        JOIN reel.object_descriptors d USING (keyframe_id)
-        JOIN reel.keyframes f USING (keyframe_id)
-        $query$, reel._scope_condition(scope))
-    USING scope, reel._object_query(examples), k;
+            ORDER BY s.score DESC, s.shot_id LIMIT k);
+    END IF;
+    RETURN QUERY
+    SELECT b.shot_id, b.score, b.keyframe_id, NULL::double precision, (
+        SELECT reel._object_box(query, d.patches, d.grid_columns, f.area)
+        FROM reel.object_descriptors d JOIN reel.keyframes f USING (keyframe_id) WHERE d.keyframe_id = b.keyframe_id)
+    FROM reel._best_shots(scored, k) b;
 END
 $$;
 COMMENT ON FUNCTION reel._match_object IS 'The search method "object": the keyframe whose patches best match those of the examples.';

@@ -3,11 +3,20 @@
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
 from pgreel_extension.networks import stored_session
+from pgreel_extension.objects.cells import Cells
 from pgreel_extension.objects.matching import Query
-from pgreel_extension.objects.patches import NETWORK, read_bits
+from pgreel_extension.objects.patches import BITS, NETWORK, Floats
 from pgreel_extension.objects.query import example_records
+from pgreel_extension.objects.regions import first_probes, next_probe
+
+# The products are small and many: threads would only wait for each other, and for other connections.
+threadpool_limits(1, "blas")
 
 _parsed = lru_cache(maxsize=4)(Query)
 
@@ -15,7 +24,7 @@ _parsed = lru_cache(maxsize=4)(Query)
 def example(
     plpy: Any, number: int, image: bytes, area: Numbers, box: Numbers, mask: bytes | None, patches: bytes, columns: int
 ) -> bytes:
-    stored = None if patches is None else 2 * read_bits(patches, columns) - 1
+    stored = None if patches is None else Cells.read(patches, columns).signs()
     marked = read_marked(image, area, box, mask)
     records = example_records(lambda: stored_session(plpy, NETWORK), marked, stored, box is None and mask is None)
     records["example"] = number
@@ -23,13 +32,33 @@ def example(
 
 
 def score(query: bytes, patches: bytes, columns: int) -> float:
-    return _parsed(query).score(read_bits(patches, columns))
+    return _parsed(query).score(Cells.read(patches, columns))
 
 
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:
-    bits = read_bits(patches, columns)
-    column, row, across, down = _parsed(query).locate(bits)
+    cells = Cells.read(patches, columns)
+    column, row, across, down = _parsed(query).locate(cells)
     x, y, width, height = area
-    left, top = column * width // columns, row * height // len(bits)
-    right, bottom = -(-(column + across) * width // columns), -(-(row + down) * height // len(bits))
+    left, top = column * width // columns, row * height // cells.rows
+    right, bottom = -(-(column + across) * width // columns), -(-(row + down) * height // cells.rows)
     return [x + left, y + top, right - left, bottom - top]
+
+
+def probes(query: bytes) -> list[str]:
+    return [_bit_string(probe) for probe in _first_probes(query)]
+
+
+def probe_from(query: bytes, codes: list[str]) -> str:
+    if not codes or any(not isinstance(code, str) or len(code) != BITS for code in codes):
+        raise InputError(f"expected the codes of a keyframe's regions, of {BITS} bits each")
+    bits = np.frombuffer("".join(codes).encode(), np.uint8).reshape(-1, BITS) == ord("1")
+    return _bit_string(next_probe(_first_probes(query), bits))
+
+
+@lru_cache(maxsize=4)
+def _first_probes(query: bytes) -> Floats:
+    return first_probes(_parsed(query).positive)
+
+
+def _bit_string(vector: Floats) -> str:
+    return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.errors import InputError
-
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
@@ -48,16 +46,14 @@ def embed(network: InferenceSession, picture: Picture, rows: int, columns: int) 
     return unit(embedding), unit(patches).reshape(rows, columns, BITS)
 
 
-def describe(network: InferenceSession, picture: Picture) -> tuple[Floats, Floats]:
-    """`embed` as it is done for a keyframe.
+def embed_keyframe(network: InferenceSession, picture: Picture) -> tuple[Floats, Floats]:
+    return embed(network, picture, *grid_for(picture.shape[1], picture.shape[0], KEYFRAME_PATCHES))
 
-    Attention gives neighboring patches a common part, which tells more of the setting than of the object. It is
-    mostly taken out.
-    """
-    rows, columns = grid_for(picture.shape[1], picture.shape[0], KEYFRAME_PATCHES)
-    embedding, grid = embed(network, picture, rows, columns)
-    around = _blur(columns) @ np.tensordot(_blur(rows), grid, 1)
-    return embedding, unit(grid - _SHARED_PART * around)
+
+def sharpened(grid: Floats) -> Floats:
+    """Attention gives neighboring patches a common part, which tells more of the setting than of the object."""
+    around = _blur(grid.shape[1]) @ np.tensordot(_blur(grid.shape[0]), grid, 1)
+    return unit(grid - _SHARED_PART * around)
 
 
 def unit(vectors: Floats) -> Floats:
@@ -66,14 +62,6 @@ def unit(vectors: Floats) -> Floats:
 
 def sign_bits(vectors: Floats) -> NDArray[np.uint8]:
     return np.packbits(vectors > 0, axis=-1)
-
-
-def read_bits(patches: bytes, columns: int) -> Floats:
-    """Stored patches as rows × columns × BITS zeros and ones."""
-    cells, rest = divmod(len(patches), BITS // 8)
-    if rest or not 0 < columns <= cells <= 2 * KEYFRAME_PATCHES or cells % columns:
-        raise InputError(f"{len(patches)} bytes are not the patches of a keyframe with {columns} columns")
-    return np.unpackbits(np.frombuffer(patches, np.uint8)).astype(np.float32).reshape(-1, columns, BITS)
 
 
 def _blur(size: int) -> Floats:

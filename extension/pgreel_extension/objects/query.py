@@ -10,18 +10,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel_extension.marks import Marked
-from pgreel_extension.objects.patches import BITS, Floats, describe, grid_for, unit
-from pgreel_extension.objects.views import coverage, object_patches
+from pgreel_extension.objects.cells import mean_colors
+from pgreel_extension.objects.patches import BITS, Floats, embed_keyframe, grid_for, sharpened, unit
+from pgreel_extension.objects.views import View, coverage, object_patches, pasted_patches
 from pgreel_extension.pictures import Box
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-RECORD = np.dtype([("vector", "i1", BITS), ("weight", "<f4"), ("example", "<i4")])
-"""One patch. The weights of an example add up to 1, and its number is negative if it is."""
+RECORD = np.dtype(
+    [
+        ("vector", "i1", BITS),
+        ("color", "u1", 3),
+        ("place", "u1", 2),
+        ("weight", "<f4"),
+        ("part", "u1"),
+        ("example", "<i2"),
+    ]
+)
+"""One patch. A part is one grid over an example, in which a patch has its place. The weights of an example add up
+to 1, and the number of a negative example is below 0."""
 Records = NDArray[Any]
 
-_SCALES = (12, 28)
+_SCALES = (10, 22)
 """How many cells the object gets in each description of it."""
 _KEYFRAME_SCALE = 16
 _MOST_CELLS, _MOST_CELLS_IN_BOX = 96, 32
@@ -33,17 +44,17 @@ def example_records(
 ) -> Records:
     """`stored` are the patches of an example that is a keyframe; `whole` says that nothing in it is marked."""
     if whole:
-        grid = describe(network(), example.picture)[1] if stored is None else stored
-        parts = [_records(*_thinned(grid, np.ones(grid.shape[:2], np.float32), _MOST_CELLS))]
+        grid = sharpened(embed_keyframe(network(), example.picture)[1]) if stored is None else stored
+        parts = [_records(example, *_thinned(grid, np.ones(grid.shape[:2], np.float32), _MOST_CELLS))]
         if stored is None:  # It may also be a close crop of something that is small in the footage.
             parts += [_viewed(network(), example, cells) for cells in _SCALES]
     elif stored is None:
         parts = [_viewed(network(), example, cells) for cells in _SCALES]
-    else:
-        parts = [_stored(stored, example), _viewed(network(), example, _KEYFRAME_SCALE)]
-    records = np.concatenate(parts)
-    records["weight"] /= len(parts)
-    return records
+    else:  # The stored patches already show it in its own surroundings.
+        parts = [_stored(stored, example), _viewed(network(), example, _KEYFRAME_SCALE, pasted_patches)]
+    for number, part in enumerate(parts):
+        part["part"], part["weight"] = number, part["weight"] / len(parts)
+    return np.concatenate(parts)
 
 
 def cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ...]) -> tuple[slice, slice]:
@@ -57,16 +68,16 @@ def cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ..
     return along(box.y, box.height, 0), along(box.x, box.width, 1)
 
 
-def _viewed(network: InferenceSession, example: Marked, cells: int) -> Records:
+def _viewed(network: InferenceSession, example: Marked, cells: int, view: View = object_patches) -> Records:
     rows, columns = grid_for(example.box.width, example.box.height, cells)
-    grid, weights = object_patches(network, example, rows, columns), _weights(example, rows, columns)
+    grid, weights = view(network, example, rows, columns), _weights(example, rows, columns)
     # What all its patches share, the object mostly shares with others of its kind.
-    return _records(grid - _SHARED_PART * np.average(grid, axis=(0, 1), weights=weights), weights)
+    return _records(example, grid - _SHARED_PART * np.average(grid, axis=(0, 1), weights=weights), weights)
 
 
 def _stored(grid: Floats, example: Marked) -> Records:
     inside = grid[cells_of(example.box, example.picture.shape, grid.shape)]
-    return _records(*_thinned(inside, _weights(example, *inside.shape[:2]), _MOST_CELLS_IN_BOX))
+    return _records(example, *_thinned(inside, _weights(example, *inside.shape[:2]), _MOST_CELLS_IN_BOX))
 
 
 def _weights(example: Marked, rows: int, columns: int) -> Floats:
@@ -87,10 +98,12 @@ def _thinned(grid: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:
     return sums, totals
 
 
-def _records(grid: Floats, weights: Floats) -> Records:
-    """Whole numbers make every product exact, so a score is the same on any machine."""
+def _records(example: Marked, grid: Floats, weights: Floats) -> Records:
+    """Vectors of whole numbers make every product exact, in whatever order it is summed."""
     kept = weights > 0.02 * weights.max()
     records = np.zeros(kept.sum(), RECORD)
     records["vector"] = np.rint(unit(grid[kept]) * 400).clip(-127, 127)
+    records["color"] = mean_colors(example.box.cut(example.picture), *weights.shape)[kept]
+    records["place"] = np.argwhere(kept)
     records["weight"] = weights[kept] / weights[kept].sum()
     return records

@@ -6,6 +6,7 @@ surroundings and on others, tilted and in negative. The mean of those vectors ke
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
     from pgreel_extension.marks import Marked
+    from pgreel_extension.pictures import Picture
+
+View = Callable[["InferenceSession", "Marked", int, int], Floats]
 
 _MARGIN = 4
 """Cells of surroundings on each side."""
@@ -32,11 +36,16 @@ def object_patches(network: InferenceSession, example: Marked, rows: int, column
         _embed(network, image)[top : top + rows, left : left + columns]
         for image in (surrounded, ImageChops.invert(surrounded))
     )
-    cutout = surrounded.crop((left * PATCH, top * PATCH, (left + columns) * PATCH, (top + rows) * PATCH))
+    return unit(2 * own + negative + 3 * pasted_patches(network, example, rows, columns))
+
+
+def pasted_patches(network: InferenceSession, example: Marked, rows: int, columns: int) -> Floats:
+    """The mean vectors for that grid in the other surroundings alone."""
+    cutout = _resized(example.box.cut(example.picture), rows, columns)
     cutout.putalpha(coverage(example, cutout.height, cutout.width))
     size = (columns + 2 * _MARGIN) * PATCH, (rows + 2 * _MARGIN) * PATCH
     backdrops = {0: Image.new("RGB", size, "gray"), _TILT: _clutter(1, *size), -_TILT: _clutter(2, *size)}
-    return unit(2 * own + negative + sum(_pasted(network, cutout, *each) for each in backdrops.items()))
+    return np.mean([_pasted(network, cutout, *each) for each in backdrops.items()], axis=0)
 
 
 def coverage(example: Marked, rows: int, columns: int) -> Image.Image:
@@ -56,8 +65,11 @@ def _surrounded(example: Marked, rows: int, columns: int) -> tuple[Image.Image, 
         round(y - top * down) : round(y + height + bottom * down),
         round(x - left * across) : round(x + width + right * across),
     ]
-    size = (left + columns + right) * PATCH, (top + rows + bottom) * PATCH
-    return Image.fromarray(part).resize(size, _BICUBIC, reducing_gap=3), left, top
+    return _resized(part, top + rows + bottom, left + columns + right), left, top
+
+
+def _resized(picture: Picture, rows: int, columns: int) -> Image.Image:
+    return Image.fromarray(picture).resize((columns * PATCH, rows * PATCH), _BICUBIC, reducing_gap=3)
 
 
 def _pasted(network: InferenceSession, cutout: Image.Image, degrees: int, backdrop: Image.Image) -> Floats:

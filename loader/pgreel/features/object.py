@@ -1,14 +1,16 @@
 """The feature `object`: DINOv2's patches of each keyframe."""
 
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pgreel.database import vectors
+from pgreel.database import indexes, vectors
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import Keyframe
 from pgreel.networks.store import Recipe, register
-from pgreel_extension.objects import patches
+from pgreel_extension.objects import cells, patches
+from pgreel_extension.objects.regions import regions_of
 
 DINOV2 = Recipe(
     name=patches.NETWORK,
@@ -20,17 +22,22 @@ DINOV2 = Recipe(
     variable="PGREEL_OBJECT_MODEL",
     instead="load color only, with --features color",
 )
-_COLUMNS = dict.fromkeys(["keyframe_id", "shot_id", "video_id", "network_id"], "int8") | {
-    "grid_columns": "int2",
-    "embedding": "bytea",
-    "patches": "bytea",
-}
+_KEYFRAME = dict.fromkeys(["keyframe_id", "shot_id", "video_id"], "int8")
+_DESCRIPTOR = _KEYFRAME | {"network_id": "int8", "grid_columns": "int2", "embedding": "bytea", "patches": "bytea"}
+_REGION = _KEYFRAME | {"region": "int2", "code": "bytea"}
 
 
 class Description(NamedTuple):
+    """In the binary forms of the columns."""
+
     grid_columns: int
     embedding: bytes
     patches: bytes
+    codes: list[bytes]
+
+
+Described = tuple[tuple[int, int, int], Description]
+"""The ids of a keyframe, its shot and its video, and its description."""
 
 
 class Objects(Feature):
@@ -40,15 +47,25 @@ class Objects(Feature):
         self.network = register(connection, DINOV2)
 
     def describe(self, keyframe: Keyframe) -> Description:
-        embedding, grid = patches.describe(self.network.session(), keyframe.picture)
-        return Description(grid.shape[1], vectors.halfvec(embedding), patches.sign_bits(grid).tobytes())
+        embedding, grid = patches.embed_keyframe(self.network.session(), keyframe.picture)
+        codes = [vectors.bits(code) for code in patches.sign_bits(regions_of(grid))]
+        return Description(grid.shape[1], vectors.halfvec(embedding), cells.pack(keyframe.picture, grid), codes)
 
     def store(self, connection: Connection, video: StoredVideo) -> None:
-        rows = (
-            (keyframe.keyframe_id, keyframe.shot_id, video.video_id, self.network.network_id, *description)
-            for keyframe, description in video.described()
-        )
-        copy_rows(connection, "object_descriptors", _COLUMNS, rows)
+        def described() -> Iterator[Described]:
+            return (((frame.keyframe_id, frame.shot_id, video.video_id), each) for frame, each in video.described())
+
+        store_descriptions(connection, self.network.network_id, described)
+
+    def finish(self, connection: Connection, collection: str) -> None:
+        indexes.maintain(connection, self.name)
+
+
+def store_descriptions(connection: Connection, network_id: int, described: Callable[[], Iterable[Described]]) -> None:
+    descriptors = ((*ids, network_id, each.grid_columns, each.embedding, each.patches) for ids, each in described())
+    copy_rows(connection, "object_descriptors", _DESCRIPTOR, descriptors)
+    regions = ((*ids, *region) for ids, each in described() for region in enumerate(each.codes))
+    copy_rows(connection, "object_regions", _REGION, regions)
 
 
 FEATURE = Objects

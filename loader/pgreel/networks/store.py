@@ -82,6 +82,9 @@ def graph_of(recipe: Recipe) -> bytes:
             unfinished = cached.with_suffix(".part")
             unfinished.write_bytes(_build(recipe, local or download(recipe)))
             unfinished.replace(cached)
+            builds = sorted(cache.glob(f"{recipe.name}-{'?' * 16}.onnx"), key=lambda file: file.stat().st_mtime)
+            for outdated in builds[:-2]:
+                outdated.unlink()
         return cached.read_bytes()
 
 

@@ -1,0 +1,92 @@
+"""Running the statements that build and drop vector indexes, which no SQL function can run."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+from pgreel.database.connection import Connection, scalar
+from pgreel.messages import progress, say
+from pgreel_extension.errors import PgreelError
+
+_WANTED = "SELECT bool_or(state IN ('missing', 'invalid', 'stale')) FROM reel.indexes(%s)"
+_OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE') AS is_me
+            FROM reel._indexable(%s) i JOIN pg_class c ON c.oid = format('reel.%%I', i.table_name)::regclass"""
+_PROGRESS = "SELECT phase, blocks_done, blocks_total FROM pg_stat_progress_create_index WHERE pid = %s"
+
+
+def is_wanted(connection: Connection, name: str) -> bool:
+    return bool(scalar(connection, _WANTED, [name]))
+
+
+def maintain(connection: Connection, name: str) -> None:
+    """After a load: build the index if it is wanted, or say who can. The footage is stored whatever happens here."""
+    import psycopg
+
+    if is_wanted(connection, name):
+        try:
+            build(connection, name)
+        except (PgreelError, psycopg.OperationalError) as error:
+            say(f"The {name} index was not built: {error}\nSearches are right without it, but slower.")
+
+
+def build(connection: Connection, name: str) -> None:
+    with _sole_builder(connection, name):
+        statements = _statements(connection, "build_index", name)
+        say(f"Building the {name} index. Searches and loads can go on meanwhile.")
+        _run(connection, statements)
+
+
+def drop(connection: Connection, name: str) -> bool:
+    """False if there was none."""
+    with _sole_builder(connection, name):
+        _run(connection, statements := _statements(connection, "drop_index", name))
+    return bool(statements)
+
+
+def _statements(connection: Connection, function: str, name: str) -> list[str]:
+    return [row[0] for row in connection.execute(f"SELECT reel.{function}(%s)", [name])]
+
+
+@contextmanager
+def _sole_builder(connection: Connection, name: str) -> Iterator[None]:
+    """It does not wait for another builder: that one would in turn wait for this one's snapshot."""
+    [owner] = connection.execute(_OWNER, [name])
+    if not owner.is_me:
+        raise PgreelError(f"only the tables' owner builds or drops an index; as {owner.name}, run: pgreel index build")
+    key = [f"pgreel index {name}"]
+    if not scalar(connection, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key):
+        raise PgreelError(f"another session is working on the {name} index; see: pgreel index list")
+    try:
+        yield
+    finally:
+        if not connection.closed:
+            connection.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
+
+
+def _run(connection: Connection, statements: list[str]) -> None:
+    """Run them on a thread, and meanwhile show from a second connection what the server is doing."""
+    import psycopg
+
+    def work() -> None:
+        for statement in statements:
+            connection.execute(statement.encode())
+
+    info = connection.info
+    pid, told = info.backend_pid, False
+    with (
+        psycopg.connect(info.dsn, password=info.password or None, autocommit=True) as watcher,
+        progress() as display,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        bar, running = display.add_task("", total=None), pool.submit(work)
+        try:
+            while wait([running], timeout=1).not_done:
+                for phase, done, total in watcher.execute(_PROGRESS, [pid]):
+                    display.update(bar, description=phase, completed=done, total=total or None)
+                    if phase.startswith("waiting") and not told:
+                        say("The index waits for transactions that began earlier to end.")
+                        told = True
+        except BaseException:
+            connection.cancel_safe()
+            raise
+        running.result()
