@@ -1,5 +1,6 @@
 """What the SQL functions of object search call. They run once for each keyframe, so a query is parsed only once."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -9,11 +10,13 @@ from threadpoolctl import threadpool_limits
 from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
 from pgreel_extension.networks import stored_session
-from pgreel_extension.objects.cells import Cells
+from pgreel_extension.objects.cells import Cells, pack
 from pgreel_extension.objects.matching import Query
-from pgreel_extension.objects.patches import BITS, NETWORK, Floats
+from pgreel_extension.objects.patches import BITS, NETWORK, Floats, embed_keyframe
 from pgreel_extension.objects.query import example_records
 from pgreel_extension.objects.regions import first_probes, next_probe
+from pgreel_extension.objects.views import staged
+from pgreel_extension.pictures import Box
 
 # The products are small and many: threads would only wait for each other, and for other connections.
 threadpool_limits(1, "blas")
@@ -35,13 +38,19 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
     return _parsed(query).score(Cells.read(patches, columns))
 
 
+def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
+    marked, scores = read_marked(image, area, box, mask), []
+    for share in (0.02, 0.04, 0.08):
+        frame = staged(marked, share)
+        grid = embed_keyframe(stored_session(plpy, NETWORK), frame)[1]
+        scores.append(score(query, pack(frame, grid), grid.shape[1]))
+    return sum(scores) / len(scores)
+
+
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:
-    cells = Cells.read(patches, columns)
-    column, row, across, down = _parsed(query).locate(cells)
-    x, y, width, height = area
-    left, top = column * width // columns, row * height // cells.rows
-    right, bottom = -(-(column + across) * width // columns), -(-(row + down) * height // cells.rows)
-    return [x + left, y + top, right - left, bottom - top]
+    x, y, width, height = Box.inside(area, 2**31 - 1, 2**31 - 1)
+    (top, left), (bottom, right) = _parsed(query).locate(Cells.read(patches, columns)) * [height, width]
+    return [x + int(left), y + int(top), math.ceil(right) - int(left), math.ceil(bottom) - int(top)]
 
 
 def probes(query: bytes) -> list[str]:

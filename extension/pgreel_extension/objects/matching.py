@@ -13,8 +13,6 @@ from pgreel_extension.objects.query import RECORD
 _COLOR_SHARE, _COLOR_REACH = 0.2, 25
 _COLOR_AXES = np.array([0.3, 1, 1]) ** 2 / _COLOR_REACH**2
 _LAYOUT_SHARE = 0.4
-_OUTLINE = 0.45
-"""How far from a keyframe's usual match towards its best the edge of a found box lies."""
 
 
 class Query:
@@ -31,8 +29,11 @@ class Query:
         self._weights, self._colors = weights.astype(np.float64), positive["color"].astype(np.float64)
         self._places = positive["place"] @ np.array([1j, 1])
         parts = 256 * positive["example"].astype(int) + positive["part"]
-        self._part_starts = np.flatnonzero(np.diff(parts, prepend=-1))
+        self._part_starts = np.flatnonzero(np.diff(parts, prepend=parts[0] - 1))
         self._examples = np.unique(positive["example"][self._part_starts], return_inverse=True)[1]
+        lengths = np.diff(self._part_starts, append=len(positive))
+        sides = np.maximum.reduceat(positive["place"], self._part_starts) + 1.0
+        self._shares = (positive["place"] + 0.5) / np.repeat(sides, lengths, axis=0)
         self._each = np.arange(len(positive))
 
     def score(self, cells: Cells) -> float:
@@ -47,10 +48,21 @@ class Query:
         sums = np.bincount(self._examples, self._laid_out(self._weights * matches**3, best, cells.columns))
         return float((sums @ sums / len(sums)) ** (1 / 6))
 
-    def locate(self, cells: Cells) -> tuple[int, int, int, int]:
-        """The first column and row, and the width and height, of the cells where the object is."""
-        heat = self._cosines(cells).max(axis=0).reshape(cells.rows, cells.columns)
-        return _richest_rectangle(heat - _OUTLINE * heat.max() - (1 - _OUTLINE) * heat.mean())
+    def locate(self, cells: Cells) -> NDArray[np.float64]:
+        """The top left and bottom right of the object, as shares of the keyframe's height and width.
+
+        The examples' box is stretched until its patches spread as their matches do, with little say for strays.
+        """
+        cosines = self._cosines(cells)
+        best = cosines.argmax(axis=1)
+        votes = weights = self._weights * np.maximum(cosines[self._each, best], 0.01) ** 2
+        found = np.column_stack(np.divmod(best, cells.columns)) + 0.5
+        for _ in range(4):
+            shares = weights / weights.sum()
+            here, there = self._shares - (anchor := shares @ self._shares), found - (center := shares @ found)
+            size = np.sqrt((shares @ there**2 + 0.1) / (shares @ here**2 + 0.005))
+            weights = votes / (1 + 10 * ((there / size - here) ** 2).sum(axis=1)) ** 2
+        return ((center + size * [-anchor, 1 - anchor]) / [cells.rows, cells.columns]).clip(0, 1)
 
     def _cosines(self, cells: Cells) -> Floats:
         """Positive patches × cells. A match loses as much as the cell is more like a negative example."""
@@ -71,19 +83,3 @@ class Query:
         a, b, aa, bb, ba = np.add.reduceat(terms * votes, self._part_starts, axis=1) / (totals + 1e-30)
         spread = (aa.real - abs(a) ** 2 + 0.1) * (bb.real - abs(b) ** 2 + 0.1)
         return totals * (1 - _LAYOUT_SHARE + _LAYOUT_SHARE * abs(ba - b * a.conj()) / np.sqrt(spread))
-
-
-def _richest_rectangle(values: Floats) -> tuple[int, int, int, int]:
-    """The x, y, width and height of the cells with the greatest sum."""
-    if values.shape[0] > values.shape[1]:
-        y, x, height, width = _richest_rectangle(values.T)
-        return x, y, width, height
-    if values.max() <= 0:
-        return 0, 0, values.shape[1], values.shape[0]
-    sums = np.zeros(np.add(values.shape, 1), np.float32)
-    sums[1:, 1:] = values.cumsum(axis=0).cumsum(axis=1)
-    tops, bottoms = np.nonzero(np.less.outer(*[np.arange(len(sums))] * 2))
-    bands = sums[bottoms] - sums[tops]
-    band, right = divmod(int((bands - np.minimum.accumulate(bands, axis=1)).argmax()), sums.shape[1])
-    left = int(bands[band, : max(right, 1)].argmin())
-    return left, int(tops[band]), max(right - left, 1), int(bottoms[band] - tops[band])

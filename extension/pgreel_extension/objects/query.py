@@ -36,6 +36,7 @@ _SCALES = (10, 22)
 """How many cells the object gets in each description of it."""
 _KEYFRAME_SCALE = 16
 _MOST_CELLS, _MOST_CELLS_IN_BOX = 96, 32
+_FRAME_WEIGHT = 0.4
 _SHARED_PART = 0.4
 
 
@@ -43,21 +44,23 @@ def example_records(
     network: Callable[[], InferenceSession], example: Marked, stored: Floats | None, whole: bool
 ) -> Records:
     """`stored` are the patches of an example that is a keyframe; `whole` says that nothing in it is marked."""
-    if whole:
-        grid = sharpened(embed_keyframe(network(), example.picture)[1]) if stored is None else stored
-        parts = [_records(example, *_thinned(grid, np.ones(grid.shape[:2], np.float32), _MOST_CELLS))]
-        if stored is None:  # It may also be a close crop of something that is small in the footage.
-            parts += [_viewed(network(), example, cells) for cells in _SCALES]
-    elif stored is None:
+    if stored is None:
         parts = [_viewed(network(), example, cells) for cells in _SCALES]
+        if whole:  # It may be a close crop of something that is small in the footage, or a frame like the footage's.
+            parts.append(_stored(sharpened(embed_keyframe(network(), example.picture)[1]), example, _MOST_CELLS))
+            parts[-1]["weight"] *= _FRAME_WEIGHT
+    elif whole:
+        parts = [_stored(stored, example, _MOST_CELLS)]
     else:  # The stored patches already show it in its own surroundings.
-        parts = [_stored(stored, example), _viewed(network(), example, _KEYFRAME_SCALE, pasted_patches)]
+        in_place = _stored(stored, example, _MOST_CELLS_IN_BOX)
+        parts = [in_place, _viewed(network(), example, _KEYFRAME_SCALE, pasted_patches)]
+    total = sum(part["weight"].sum() for part in parts)
     for number, part in enumerate(parts):
-        part["part"], part["weight"] = number, part["weight"] / len(parts)
+        part["part"], part["weight"] = number, part["weight"] / total
     return np.concatenate(parts)
 
 
-def cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ...]) -> tuple[slice, slice]:
+def _cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ...]) -> tuple[slice, slice]:
     """The rows and columns of a picture's grid that a box mostly covers: at least one of each."""
 
     def along(start: int, length: int, axis: int) -> slice:
@@ -75,9 +78,9 @@ def _viewed(network: InferenceSession, example: Marked, cells: int, view: View =
     return _records(example, grid - _SHARED_PART * np.average(grid, axis=(0, 1), weights=weights), weights)
 
 
-def _stored(grid: Floats, example: Marked) -> Records:
-    inside = grid[cells_of(example.box, example.picture.shape, grid.shape)]
-    return _records(example, *_thinned(inside, _weights(example, *inside.shape[:2]), _MOST_CELLS_IN_BOX))
+def _stored(grid: Floats, example: Marked, most: int) -> Records:
+    inside = grid[_cells_of(example.box, example.picture.shape, grid.shape)]
+    return _records(example, *_thinned(inside, _weights(example, *inside.shape[:2]), most))
 
 
 def _weights(example: Marked, rows: int, columns: int) -> Floats:

@@ -48,6 +48,16 @@ def pasted_patches(network: InferenceSession, example: Marked, rows: int, column
     return np.mean([_pasted(network, cutout, *each) for each in backdrops.items()], axis=0)
 
 
+def staged(example: Marked, share: float) -> Picture:
+    """A frame of clutter in which the object takes this share of the area."""
+    frame = _clutter(3, 336, 196).copy()
+    scale = (share * frame.width * frame.height / example.box.width / example.box.height) ** 0.5
+    width, height = np.clip(np.rint(scale * np.array(example.box[2:])), 1, frame.size).astype(int).tolist()
+    cutout = Image.fromarray(example.box.cut(example.picture)).resize((width, height), _BICUBIC, reducing_gap=3)
+    frame.paste(cutout, ((frame.width - width) // 3, (frame.height - height) // 3), coverage(example, height, width))
+    return np.asarray(frame)
+
+
 def coverage(example: Marked, rows: int, columns: int) -> Image.Image:
     """How much of each cell of a grid over the box shows the object, from 0 to 255."""
     if example.seen is None:

@@ -1,0 +1,72 @@
+"""How well object search finds logos, beside the color methods, and how well it measures their screen time."""
+
+import statistics
+
+import av
+import numpy as np
+from PIL import Image
+
+from benchmarks._harness import report
+from benchmarks._logos import average_precision, read_topics
+
+
+def run(bench):
+    logos = bench.data / "logos"
+    topics = read_topics(logos)
+    bench.pgreel("load", logos / "collection", "--collection", "logos", "--features", "color,object")
+    bench.pgreel("topics", "import", logos / "topics.csv")
+    with bench.connect() as db:
+        for method in ("object", "color", "layout"):
+            precision(db, topics, method)
+        screen_time(bench, db, topics)
+
+
+def precision(db, topics, method):
+    def found(search, *arguments):
+        return db.execute(f"SELECT path FROM reel.{search}, %s, 'logos', 1000)", [*arguments, method]).fetchall()
+
+    one, four = [], []
+    for name, topic in topics.items():
+        singles = [found("search_image(%s, %s::int[]", image.read_bytes(), box) for image, box in topic.examples]
+        one.append(statistics.mean(average_precision(hits, topic) for hits in singles))
+        four.append(average_precision(found("search_topic(%s", name), topic))
+    for brands, chosen in ("all", slice(None)), ("development", slice(0, None, 2)), ("held-out", slice(1, None, 2)):
+        report(f"MAP of {method}, {brands} brands, one example", statistics.mean(one[chosen]))
+        report(f"MAP of {method}, {brands} brands, four examples", statistics.mean(four[chosen]))
+
+
+def screen_time(bench, db, topics):
+    """Each held-out brand's first example lies over a film for two stretches, which pay no heed to its cuts."""
+    film, folder = bench.data / "video" / "films" / "bbb_trailer.webm", bench.folder / "screen"
+    folder.mkdir()
+    with av.open(film) as container:
+        frames = [frame.to_image(width=640, height=360) for frame in container.decode(video=0)]
+    random, truth = np.random.default_rng(0), {}
+    for name in list(topics)[1::2][: bench.scaled(7)]:
+        image, (x, y, width, height) = topics[name].examples[0]
+        scale = (0.04 * 640 * 360 / width / height) ** 0.5
+        logo = Image.open(image).crop((x, y, x + width, y + height)).resize((int(width * scale), int(height * scale)))
+        starts = random.integers(25, 175), random.integers(400, 550)
+        truth[name] = {number for start in starts for number in range(start, start + 175)}
+        place = random.integers(20, (620 - logo.width, 340 - logo.height)).tolist()
+        write_over(folder / f"{name}.mp4", frames, logo, place, truth[name])
+    write_over(folder / "plain.mp4", frames, None, None, set())
+    bench.pgreel("load", folder, "--collection", "screen", "--features", "object")
+
+    query = """SELECT coalesce(sum(end_s - start_s), 0) FROM reel.appearances(%s, collection => 'screen')
+               WHERE path LIKE '%%/' || %s || '.mp4'"""
+    for name, shown in truth.items():
+        marked, plain = (db.execute(query, [name, video]).fetchone()[0] for video in (name, "plain"))
+        report(f"screen time of {name}, truly {len(shown) / 25} s", marked, "s")
+        report(f"screen time of {name} in the film without it", plain, "s")
+
+
+def write_over(path, frames, logo, place, shown):
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", rate=25, width=640, height=360, options={"preset": "ultrafast"})
+        for number, frame in enumerate(frames):
+            if number in shown:
+                frame = frame.copy()
+                frame.paste(logo, place)
+            container.mux(stream.encode(av.VideoFrame.from_image(frame)))
+        container.mux(stream.encode())
