@@ -20,6 +20,18 @@ _CODES = """
       AND ($2 IS NULL OR p.video_id = ANY ($2))
       AND ($3 IS NULL OR p.video_id IN (SELECT s.video_id FROM reel.shots s WHERE s.shot_id = ANY ($3)))"""
 
+# Within one collection, the video with the longer shots counts as the raw one.
+_VIDEOS = """
+    SELECT f.video_id, f.duration_s, f.frame_rate_denominator::float8 / f.frame_rate_numerator AS frame_s,
+           f.collection = $2 AS is_edit,
+           dense_rank() OVER (ORDER BY f.fingerprint) AS content,
+           CASE WHEN $1 <> $2 THEN (f.collection = $1)::int
+                ELSE row_number() OVER (ORDER BY f.duration_s / greatest(1, s.shots), f.video_id DESC) END AS rawness
+    FROM reel.files f, LATERAL (SELECT count(*) AS shots FROM reel.shots s WHERE s.video_id = f.video_id) s
+    WHERE f.collection IN ($1, $2) AND f.status <> 'failed' AND f.frame_count > 1 AND f.duration_s > 0
+      AND f.frame_rate_numerator > 0
+    ORDER BY f.video_id"""
+
 
 def trace_examples(plpy: Any, examples: Sequence[Row], scope: Mapping[str, Any], k: int) -> list[Trace]:
     from pgreel_extension.frames.tracing import trace
@@ -29,7 +41,24 @@ def trace_examples(plpy: Any, examples: Sequence[Row], scope: Mapping[str, Any],
         {**example, **(keyframe.execute([example["keyframe_id"]]) or [{"video_id": None}])[0]} for example in examples
     )
     packs = _codes(plpy, scope["collection"], scope["video_ids"], scope["shot_ids"])
-    return trace(list(placed), packs, _fetcher(plpy), scope["shot_ids"], k)
+    with _one_thread():
+        return trace(list(placed), packs, _fetcher(plpy), scope["shot_ids"], k)
+
+
+def find_matches(plpy: Any, raw: str, edited: str) -> list[tuple[Any, ...]]:
+    from pgreel_extension.frames.matching import match_edits
+
+    videos = list(plpy.prepare(_VIDEOS, ["text", "text"]).execute([raw, edited]))
+    pause = plpy.prepare("SELECT").execute  # Any call into the server notices a cancel.
+    with _one_thread():
+        return list(match_edits(videos, _codes(plpy, raw, None, None), _fetcher(plpy), pause))
+
+
+def _one_thread() -> Any:
+    """The matrices are small. On a busy machine, BLAS threads that wait for each other make them ten times slower."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def _codes(plpy: Any, collection: str | None, video_ids: list[int] | None, shot_ids: list[int] | None) -> Iterator[Row]:

@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.bars import BLACK, inside_bars
+from pgreel_extension.frames.framing import Gray, framing
 from pgreel_extension.frames.packs import Times
 from pgreel_extension.frames.signatures import COLUMNS, ROWS, edges, shrink
-from pgreel_extension.pictures import Box
 
 GRAY_SIZE = (128, 72)
 """The size of the frames that signatures are made from."""
@@ -18,9 +17,6 @@ MOST_A_SECOND = 9.5
 """On average over a pack. At 148 bytes each, that is 0.84 MB for ten minutes."""
 
 _FINEST_STEP = 0.12  # The distance between edges from one signature to the next, where the budget allows.
-_LIFTED_BLACK = 48
-
-Gray = NDArray[np.uint8]
 
 
 def sample(times: Times, frames: Gray) -> tuple[Times, NDArray[np.uint8]]:
@@ -28,8 +24,8 @@ def sample(times: Times, frames: Gray) -> tuple[Times, NDArray[np.uint8]]:
     chosen = _choose(times, frames)
     thumbnails, box = [], None
     for index in chosen:
-        box = picture_box(frames[index], box)
-        thumbnails.append(shrink(frames[index] if box is None else box.cut(frames[index])))
+        box = framing(frames[index], box)
+        thumbnails.append(shrink(box.cut(frames[index])))
     return times[chosen], np.rint(thumbnails).astype(np.uint8)
 
 
@@ -48,20 +44,3 @@ def _choose(times: Times, frames: Gray) -> NDArray[np.intp]:
     affordable = np.flatnonzero(shares.sum(axis=1) <= MOST_A_SECOND * (times[-1] - times[0]) - 1)
     total = np.cumsum(shares[affordable[-1] if len(affordable) else 0])
     return np.r_[0, 1 + np.flatnonzero(np.diff(np.floor(total + 1e-6), prepend=0)), len(times) - 1]
-
-
-def picture_box(gray: Gray, before: Box | None = None) -> Box | None:
-    """The inside of a frame's own bars, if it has any. The bars of the frame before stay as long as they are black."""
-    black = sorted((gray.item(0, 0), gray.item(0, -1), gray.item(-1, 0), gray.item(-1, -1)))[1]
-    if black > _LIFTED_BLACK:
-        return None
-    gray = cv2.subtract(gray, black)
-    box = inside_bars(cv2.cvtColor(gray, cv2.COLOR_GRAY2RGB))
-    if box.width * box.height < gray.size:
-        return before if before is not None and max(abs(a - b) for a, b in zip(box, before, strict=True)) < 2 else box
-    if before is not None:
-        lit = gray > BLACK
-        outside = np.count_nonzero(lit) - np.count_nonzero(before.cut(lit))
-        if outside < 0.1 * (gray.size - before.width * before.height):
-            return before
-    return None

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from pgreel_extension.bars import BLACK, inside_bars
 from pgreel_extension.errors import InputError
+from pgreel_extension.frames.framing import framing
 from pgreel_extension.frames.packs import PACK_S, Fetch, Pack, Row, codes_of, shots_of
-from pgreel_extension.frames.sampling import GRAY_SIZE, picture_box
+from pgreel_extension.frames.sampling import GRAY_SIZE
 from pgreel_extension.frames.scan import nearest_distances
 from pgreel_extension.frames.signatures import CELLS, Codes, Floats, edges, hamming, shrink, wavelet_codes
 from pgreel_extension.pictures import Box, Picture, read_picture
@@ -97,7 +98,7 @@ def _views(example: Row, fetch: Fetch, number: int | None) -> Floats:
 
 
 def _framings(picture: Picture) -> Iterator[Floats]:
-    """A still with and without what may be bars. Around a dark picture they cannot be seen, so usual shapes are tried."""
+    """A still with and without what may be bars. A dark picture hides them, so usual shapes are tried too."""
     height, width = picture.shape[:2]
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     boxes = [Box(0, 0, width, height)]
@@ -111,7 +112,7 @@ def _framings(picture: Picture) -> Iterator[Floats]:
     for box in dict.fromkeys(boxes):
         small = cv2.resize(box.cut(gray), GRAY_SIZE, interpolation=cv2.INTER_AREA)
         yield shrink(small)
-        if (inner := picture_box(small)) is not None:
+        if (inner := framing(small))[2:] != GRAY_SIZE:
             yield shrink(inner.cut(small))
 
 

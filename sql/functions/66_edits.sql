@@ -1,0 +1,76 @@
+CREATE OR REPLACE FUNCTION reel._find_edit_matches(raw text, edited text)
+RETURNS TABLE (raw_video_id bigint, raw_start_s double precision, raw_end_s double precision, edited_video_id bigint,
+               edited_start_s double precision, edited_end_s double precision, score double precision)
+LANGUAGE plpython3u STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+from pgreel_extension.frames.queries import find_matches
+return find_matches(plpy, raw, edited)
+$$;
+COMMENT ON FUNCTION reel._find_edit_matches IS 'The stretches that the videos of one collection took from those of another.';
+
+CREATE OR REPLACE FUNCTION reel.match_edits(raw text, edited text)
+RETURNS TABLE (video_id bigint, path text, duration_s double precision, traced_s double precision,
+               traced double precision, stretches bigint, sources bigint)
+LANGUAGE sql VOLATILE ROWS 100 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject('name both the raw and the edited collection') WHERE raw IS NULL OR edited IS NULL;
+    SELECT reel._check_collection(name), reel._check_feature('frames', (name, NULL, NULL)) FROM unnest(ARRAY[raw, edited]) name;
+    -- Two runs at once would each keep the other's rows.
+    SELECT pg_advisory_xact_lock(hashtextextended(format('pgreel match_edits %L %L', raw, edited), 0));
+
+    DELETE FROM reel.edit_matches m USING reel.files r, reel.files e
+    WHERE r.video_id = m.raw_video_id AND r.collection = raw AND e.video_id = m.edited_video_id AND e.collection = edited;
+
+    -- A file that is in both collections would hide its real sources, so it matches itself only if it has none.
+    WITH found AS MATERIALIZED (SELECT * FROM reel._find_edit_matches(raw, edited))
+    INSERT INTO reel.edit_matches (raw_video_id, raw_start_s, raw_end_s, edited_video_id, edited_start_s, edited_end_s, score)
+    SELECT * FROM found
+    UNION ALL
+    SELECT r.video_id, 0, r.duration_s, e.video_id, 0, e.duration_s, 1
+    FROM reel.files r JOIN reel.files e USING (fingerprint)
+    WHERE r.collection = raw AND e.collection = edited AND raw <> edited AND least(r.duration_s, e.duration_s) > 0
+      AND e.video_id NOT IN (SELECT edited_video_id FROM found);
+
+    SELECT v.video_id, v.path, v.duration_s, m.traced_s, least(1, m.traced_s / v.duration_s), m.stretches, m.sources
+    FROM reel.videos v,
+         LATERAL (SELECT coalesce(sum(m.edited_end_s - m.edited_start_s), 0) AS traced_s, count(*) AS stretches,
+                         count(DISTINCT m.raw_video_id) AS sources
+                  FROM reel.edit_matches m JOIN reel.files r ON r.video_id = m.raw_video_id
+                  WHERE m.edited_video_id = v.video_id AND r.collection = raw) m
+    WHERE v.collection = edited AND v.status <> 'failed' AND v.duration_s > 0
+    ORDER BY v.path
+$$;
+COMMENT ON FUNCTION reel.match_edits IS
+    'Replace the rows of reel.edit_matches between two collections, and say how much of each edit was traced.';
+
+CREATE OR REPLACE FUNCTION reel.rough_cut(
+    model text DEFAULT 'motion',
+    collection text DEFAULT NULL,
+    length_s double precision DEFAULT 60,
+    video_ids bigint[] DEFAULT NULL
+) RETURNS TABLE (number integer, video_id bigint, path text, start_s double precision, end_s double precision,
+                 h_factor double precision)
+LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('the length is above 0 and at most 86400 seconds; got %s', coalesce(length_s::text, 'NULL')))
+    WHERE (length_s > 0 AND length_s <= 86400) IS NOT TRUE;
+
+    WITH best AS (
+        SELECT h.*, h.end_s - h.start_s AS own_s, sum(h.end_s - h.start_s) OVER (ORDER BY h.rank) AS so_far_s
+        FROM reel.highlights(model, collection, 2 * ceil(length_s)::integer + 10, video_ids) h
+    ), chosen AS (
+        -- The weakest moments give up what is too much, but each keeps a second.
+        SELECT b.*, max(b.so_far_s) OVER () - length_s AS excess_s,
+               greatest(0, b.own_s - least(1, length_s / count(*) OVER ())) AS spare_s
+        FROM best b WHERE b.so_far_s - b.own_s < length_s - 0.001
+    ), trimmed AS (
+        SELECT c.*, v.recorded_at, v.frame_rate,
+               round(v.frame_rate * least(c.spare_s, greatest(0, c.excess_s + c.spare_s
+                                                                  - sum(c.spare_s) OVER (ORDER BY c.rank DESC)))) AS frames
+        FROM chosen c JOIN reel.videos v USING (video_id)
+    )
+    SELECT row_number() OVER (ORDER BY t.recorded_at, t.path, t.video_id, t.start_s)::integer, t.video_id, t.path,
+           t.start_s + coalesce(floor(t.frames / 2) / t.frame_rate, 0),
+           t.end_s - coalesce(ceil(t.frames / 2) / t.frame_rate, 0), t.h_factor
+    FROM trimmed t
+    WHERE t.frames IS NULL OR t.frames < t.own_s * t.frame_rate - 0.5
+    ORDER BY 1
+$$;
+COMMENT ON FUNCTION reel.rough_cut IS 'The best moments, trimmed to a total length, in the order in which they were filmed.';
