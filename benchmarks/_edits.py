@@ -1,6 +1,7 @@
 """Edits cut from real clips, with the changes that editors make, and the truth about each of their frames."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import cv2
@@ -40,7 +41,7 @@ def cut_edit(path, sources, strangers, change, random, clips=8):
             start_s = random.uniform(0, pool[source] - length_s - 0.2)
             grade = _grade(random) if has("graded") else None
             shape = random.choice([0.5625, 4 / 3, 2.39]) if has("bars") else None
-            with open_video(source) as video:
+            with open_video(Path(source)) as video:
                 for time_s, frame in _showing(video, start_s + np.arange(0, length_s, float(speed / rate))):
                     picture = _framed(frame, shape or video.width / video.height, size, grade)
                     if has("logo"):

@@ -33,6 +33,8 @@ class Match(NamedTuple):
     start_s: float
     end_s: float
     score: float
+    is_copy: bool
+    """False if it only looks similar, as another take from the same tripod does."""
 
 
 @dataclass
@@ -73,8 +75,7 @@ def align(edit: Edit, raw: RawFootage, candidates: Candidates) -> list[Match]:
             stretches.append(_Stretch([window], line))
     for _ in range(2):
         stretches = _set_ends(edit, raw, _join(edit, raw, stretches))
-    matches = (_match(edit, raw, stretch) for stretch in _join(edit, raw, stretches))
-    return [match for match in matches if match is not None]
+    return [_match(edit, raw, stretch) for stretch in _join(edit, raw, stretches)]
 
 
 def _join(edit: Edit, raw: RawFootage, stretches: list[_Stretch]) -> list[_Stretch]:
@@ -146,22 +147,24 @@ def _set_ends(edit: Edit, raw: RawFootage, stretches: list[_Stretch]) -> list[_S
     return result
 
 
-def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match | None:
-    """The stretch as a match, unless it only looks similar, as another take from the same tripod does."""
+def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
+    """Judge a stretch: in a copy, what moves in the edit also moves in the raw video."""
     line, sums = stretch.line, np.zeros(5)
-    aside_s = max(0.05, raw.videos[line.video_id].frame_s / 2)
+    asides = np.array([-1, 0, 1]) * max(0.05, raw.videos[line.video_id].frame_s / 2)
     for first in range(0, len(stretch.windows), 4):
         indexes = np.concatenate([window.indexes for window in stretch.windows[first : first + 4]])
         own, weights = edit.edges[indexes], edit.weights[indexes]
-        before, other, after = raw.edges(line.video_id, line(edit.times[indexes]) + [[-aside_s], [0], [aside_s]])
+        before, other, after = raw.edges(line.video_id, line(edit.times[indexes]) + asides[:, None])
         own_moves, other_moves = (each - weights @ each / weights.sum() for each in (own, other))
         terms = own * other, own_moves**2 + other_moves**2, (own_moves - other_moves) ** 2, (after - before) ** 2
         sums += [weights.sum(), *(weights @ term.sum(axis=1) for term in terms)]
     seconds, (score, moving, unexplained, uncertain) = sums[0], sums[1:] / sums[0]
-    # `uncertain` is the change between two raw signatures, which a blend of them cannot be expected to explain.
-    moves_along = unexplained <= 0.2 * moving or unexplained <= min(0.55 * moving, uncertain)
-    rests_along = score >= 0.82 and unexplained <= 0.008 + 0.3 * uncertain
-    if seconds < SHORTEST_S or score < _LEAST_ALIKE or not (moves_along or rests_along):
-        return None
+    # `uncertain` is the change between two raw signatures. A blend of them misses little of a small change and much
+    # of a large one. A copy that differs steadily, by a grade or a crop, also differs more in what moves.
+    steady = 2 * (1 - score) - unexplained
+    excused = min(0.55 * moving, uncertain, 0.6 * uncertain**1.5 + 0.5 * steady)
+    moves_along = unexplained <= max(0.2 * moving, excused)
+    rests_along = score >= 0.82 and unexplained <= 0.008 + 0.3 * min(uncertain, 0.05)
     start_s, end_s = edit.bounds[[stretch.windows[0].indexes[0], stretch.windows[-1].indexes[-1] + 1]].tolist()
-    return Match(line, start_s, end_s, min(float(score), 1.0))
+    is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (moves_along or rests_along)
+    return Match(line, start_s, end_s, min(float(score), 1.0), bool(is_copy))

@@ -57,10 +57,12 @@ def match_edits(
             if not edit.featured.any():
                 continue
             seeds = np.hstack([wavelet_codes(pack.thumbnails @ view.as_raw) for pack in packs])
-            matches += align(edit, raw, partial(candidates, video, seeds))
-        for line, start_s, end_s, score in _best_first(matches):
+            found = align(edit, raw, partial(candidates, video, seeds))
+            # A look-alike in the plain view stays, so that a worse fit of it in another view does not pass for a copy.
+            matches += [match for match in found if match.is_copy or view is VIEWS[0]]
+        for line, start_s, end_s, score, is_copy in _best_first(matches):
             ends = np.sort(line(np.array([start_s, end_s]))).clip(0, timing[line.video_id].duration_s).tolist()
-            if ends[0] < ends[1]:
+            if is_copy and ends[0] < ends[1]:
                 yield line.video_id, ends[0], ends[1], video["video_id"], start_s, end_s, score
 
 

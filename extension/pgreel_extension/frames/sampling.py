@@ -39,7 +39,7 @@ def _choose(times: Times, frames: Gray) -> NDArray[np.intp]:
     # A frame counts the change on either side, so that both frames at a cut are chosen.
     change = np.maximum(steps[:-1], steps[1:])
     least = FEWEST_A_SECOND * np.diff(times)[:-1]
-    rates = np.geomspace(0.01, 1 / _FINEST_STEP, 48)[:, None]
+    rates = np.geomspace(0.01, 1 / _FINEST_STEP, 128)[:, None]
     shares = np.minimum(1, np.maximum(rates * change, least))
     affordable = np.flatnonzero(shares.sum(axis=1) <= MOST_A_SECOND * (times[-1] - times[0]) - 1)
     total = np.cumsum(shares[affordable[-1] if len(affordable) else 0])

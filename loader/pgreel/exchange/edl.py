@@ -132,7 +132,7 @@ def _clip(event: _Event, source: Source, record_rate: Fraction) -> Clip:
     count = abs(end - first)
     if event.motion is not None:
         speed, entry = event.motion
-        if source.rate == record_rate or abs(abs(speed) - source.rate) > 0.1:
+        if abs(abs(speed) - source.rate) > 0.1:
             record_in, record_out = (frame(time, record_rate, drops) for time in event.times[2:])
             if count == record_out - record_in:  # Some programs write the out point as if for normal speed.
                 count = round(abs(speed) * count / record_rate)

@@ -57,7 +57,7 @@ class Finder:
 
     def find(self, *names: str) -> Source | None:
         """The video for the first name that fits one. Of several with that name, the one with most of its folders."""
-        paths = [_comparable(each) for name in names for each in (name, unquote(name))]
+        paths = [_comparable(each) for name in names for each in (name, unquote(name))[name.startswith("file:") :]]
         for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
             if not (sources := self._named.get(path.name)):
                 continue

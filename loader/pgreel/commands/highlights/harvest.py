@@ -36,7 +36,7 @@ def harvest(
     with connect(dsn) as connection:
         connection.execute("SELECT reel._check_collection(%s)", [raw])
         files, fetched_all = download(wanted, folder, collection, limit)
-        loaded_all = load(dsn, Request(files, collection, names, None, [], None, False, None))
+        loaded_all = load(dsn, Request(files, collection, names))
         matches = connection.execute("SELECT * FROM reel.match_edits(%s, %s)", [raw or collection, collection])
         print_result(matches, format)
     if not (fetched_all and loaded_all):

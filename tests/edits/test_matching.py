@@ -1,0 +1,119 @@
+import shutil
+
+import cv2
+import numpy as np
+import psycopg
+import pytest
+
+from support.footage import scenery, take, write_video
+
+WIDTH, HEIGHT = 256, 144
+
+
+def tripod(seed, count):
+    """One scene, in which a figure wanders."""
+    random, background = np.random.default_rng(seed), scenery(50, WIDTH, HEIGHT)
+    turns = random.uniform(0.1, 0.9, (2, count // 25 + 2)) * [[WIDTH], [HEIGHT]]
+    path = zip(*(np.interp(np.arange(count) / 25, range(len(axis)), axis) for axis in turns), strict=True)
+    return [cv2.circle(background.copy(), (int(x), int(y)), 18, (250, 250, 250), -1) for x, y in path]
+
+
+def pillarboxed(frame):
+    return cv2.copyMakeBorder(cv2.resize(frame, (96, HEIGHT)), 0, 0, 80, 80, cv2.BORDER_CONSTANT)
+
+
+def stamped(frame):
+    return cv2.rectangle(frame.copy(), (200, 8), (248, 36), (255, 255, 0), -1)
+
+
+def graded(frame):
+    return (30 + 200 * (frame / 255) ** 1.4).astype(np.uint8)
+
+
+@pytest.fixture(scope="module")
+def report(module_pgreel, tmp_path_factory):
+    raw, edited = tmp_path_factory.mktemp("raw"), tmp_path_factory.mktemp("edited")
+    pan, other = (take(seed, 400, WIDTH, HEIGHT, speed=1) for seed in (1, 2))
+    fixed, black = tripod(3, 1700), [np.zeros_like(pan[0])] * 25
+    write_video(raw / "pan.mp4", pan + black)
+    write_video(raw / "other.mp4", other)
+    write_video(raw / "fixed.mp4", fixed)
+    film = [
+        *black,
+        *map(graded, other[300:350]),
+        *map(pillarboxed, pan[50:100]),
+        *take(4, 50, WIDTH, HEIGHT),
+        *map(stamped, fixed[1450:1550]),
+        *other[:200:2],
+        *(frame for frame in pan[200:225] for _ in range(2)),
+        *(cv2.resize(frame[14:-14, 26:-26], (WIDTH, HEIGHT)) for frame in other[225:275]),
+        *(np.ascontiguousarray(frame[:, ::-1]) for frame in pan[300:350]),
+    ]
+    write_video(edited / "film.mp4", [cv2.resize(film[n * 25 // 30], (320, 180)) for n in range(630)], rate=30)
+    write_video(edited / "jump.mp4", fixed[100:175] + fixed[600:675])
+    write_video(edited / "retake.mp4", tripod(5, 200))
+    write_video(edited / "unrelated.mp4", black + take(6, 100, WIDTH, HEIGHT))
+    shutil.copy(edited / "jump.mp4", raw)
+    for collection, folder in ("raw", raw), ("edited", edited):
+        module_pgreel("load", folder, "--collection", collection, "--features", "frames")
+    rows = module_pgreel.rows("highlights", "match", "--raw", "raw", "--edited", "edited")
+    return {row["path"].rpartition("/")[2]: row for row in rows}
+
+
+def matches(db, edit):
+    return db.execute(
+        """SELECT r.relative_path, raw_start_s, raw_end_s, edited_start_s, edited_end_s
+           FROM reel.edit_matches JOIN reel.files r ON r.video_id = raw_video_id
+           JOIN reel.files e ON e.video_id = edited_video_id WHERE e.relative_path = %s ORDER BY edited_start_s""",
+        [edit],
+    ).fetchall()
+
+
+def near(*rows):
+    return [pytest.approx(row, abs=0.15) for row in rows]
+
+
+def test_every_kind_of_change_is_traced(module_db, report):
+    assert [tuple(row) for row in matches(module_db, "film.mp4")] == near(
+        ("other.mp4", 12, 14, 1, 3),
+        ("pan.mp4", 2, 4, 3, 5),
+        ("fixed.mp4", 58, 62, 7, 11),
+        ("other.mp4", 0, 8, 11, 15),
+        ("pan.mp4", 8, 9, 15, 17),
+        ("other.mp4", 9, 11, 17, 19),
+        ("pan.mp4", 12, 14, 19, 21),
+    )
+    assert (report["film.mp4"]["traced"], report["film.mp4"]["sources"]) == (pytest.approx(18 / 21, abs=0.01), 3)
+
+
+def test_a_jump_cut_is_found_although_the_edit_also_lies_among_the_raw_files(module_db, report):
+    found = [tuple(row) for row in matches(module_db, "jump.mp4")]
+    assert found == near(("fixed.mp4", 4, 7, 0, 3), ("fixed.mp4", 24, 27, 3, 6))
+
+
+def test_black_frames_and_another_take_from_the_same_tripod_match_nothing(report):
+    assert report["unrelated.mp4"]["traced"] == report["retake.mp4"]["traced"] == 0
+
+
+def test_matching_again_replaces_the_rows(module_db, report):
+    before = matches(module_db, "film.mp4")
+    module_db.execute("SELECT reel.match_edits('raw', 'edited')")
+    assert matches(module_db, "film.mp4") == before
+
+
+@pytest.mark.parametrize("names", [("raw", "nothing"), ("nothing", "edited"), ("raw", None)])
+def test_both_collections_must_exist(module_db, report, names):
+    with pytest.raises(psycopg.errors.InvalidParameterValue):
+        module_db.execute("SELECT reel.match_edits(%s, %s)", names)
+
+
+def test_real_copies_and_a_real_trailer(pgreel, db, shared_data):
+    variants, films = shared_data / "video" / "variants", shared_data / "video" / "films"
+    raw = variants / "chair-orig-22-sd-bar.mp4", films / "bbb_full_160x120_4fps.mp4"
+    edited = *variants.glob("chair-[0-9]*"), variants / "doorknob-hd-no-bar.mp4", films / "bbb_trailer.webm"
+    for collection, files in ("raw", raw), ("edited", edited):
+        pgreel("load", *files, "--collection", collection, "--features", "frames")
+    traced = [row.traced for row in db.execute("SELECT * FROM reel.match_edits('raw', 'edited')")]
+    assert traced[0] > 0.2
+    assert traced[1:] == pytest.approx([1, 1, 1, 0], abs=0.01)
+    assert {row.relative_path for row in matches(db, "bbb_trailer.webm")} == {raw[1].name}

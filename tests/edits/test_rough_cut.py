@@ -1,0 +1,47 @@
+import psycopg
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.moments import add_described, publish
+
+
+@pytest.fixture(scope="module")
+def videos(module_db):
+    """The second was filmed first. The best moments start at 8 s of the first, then at 2 s and 14 s of the second."""
+    first, _ = add_described(module_db, [[0], [0], [0], [0], [9], [0], [0], [0]])
+    second, _ = add_described(module_db, [[0], [8], [7], [0], [0], [0], [0], [6]])
+    module_db.execute("UPDATE reel.files SET recorded_at = now() - video_id * interval '1 day'")
+    publish(module_db, "taste", [1])
+    return first, second
+
+
+def rough_cut(db, length_s):
+    query = "SELECT video_id, start_s, end_s FROM reel.rough_cut('taste', length_s => %s)"
+    return [
+        (video_id, round(start_s, 3), round(end_s, 3)) for video_id, start_s, end_s in db.execute(query, [length_s])
+    ]
+
+
+def test_the_weakest_moments_are_trimmed_and_the_order_is_that_of_filming(module_db, videos):
+    first, second = videos
+    assert rough_cut(module_db, 10) == [(second, 2, 6), (second, 15, 17), (first, 8, 12)]
+    assert rough_cut(module_db, 8.2) == [(second, 2.4, 5.6), (second, 15.48, 16.48), (first, 8, 12)]
+
+
+@given(st.integers(1, 500))
+def test_the_length_is_met_to_the_frame(module_db, videos, frames):
+    assert sum(end - start for _, start, end in rough_cut(module_db, frames / 25)) == pytest.approx(frames / 25)
+
+
+@pytest.mark.parametrize("length_s", [0, -1, None, float("nan"), 1e12])
+def test_a_wrong_length_is_refused(module_db, videos, length_s):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="the length is"):
+        rough_cut(module_db, length_s)
+
+
+def test_the_command(module_pgreel, videos, tmp_path):
+    cut = "highlights", "cut", "--model", "taste", "--length", 8, "--output", tmp_path / "reel.edl"
+    assert "9.92 s" in module_pgreel(*cut, "--handles", 0.48, "--fps", 24).stderr
+    assert "00:00:01:13 00:00:06:12 01:00:00:00 01:00:04:23" in (tmp_path / "reel.edl").read_text()
+    assert "not a frame rate" in module_pgreel(*cut, "--fps", "fast", status=2).stderr
