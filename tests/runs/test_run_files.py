@@ -52,6 +52,12 @@ def test_spellings_of_an_answer_key(key, text):
     assert key(text) == {2: True, 4: False}
 
 
+def test_a_topic_number_saved_as_a_decimal(db, key):
+    db.execute("SELECT reel.add_topic('90990')")
+    key("topic,shot_id\n9099.0,1")
+    assert db.execute("SELECT topic, shot_id FROM reel.judgments").fetchall() == [("9099", 1)]
+
+
 def test_a_list_of_relevant_images_adds_or_replaces(key):
     assert key("topic,image\nred car,c.jpg") == {6: True}
     assert key("red_car 0 shot77_1 1\nred_car 0 shot9_9 1\nbus 0 shot77_1 1", skip_unknown=True) == {1: True, 6: True}

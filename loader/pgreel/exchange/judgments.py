@@ -42,7 +42,7 @@ def import_judgments(
     if "relevant" not in table:
         # Without the column every row is relevant, which would turn the noes under another header into yeses.
         for column in table.others:
-            if {_WORDS.get(row.text(column).casefold()) for row in table if row.has(column)} == {True, False}:
+            if {_WORDS.get(row.prose(column).casefold()) for row in table} >= {True, False}:
                 raise InputError(f"{path}: if column {column!r} holds the judgments, name it relevant; if not, drop it")
     topics, shots = TopicFinder(connection), ShotFinder(connection, table, collection)
     judged: dict[tuple[str, int], tuple[bool, int]] = {}

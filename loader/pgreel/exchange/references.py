@@ -1,5 +1,7 @@
 """Finding the shots and topics that the rows of a user's table refer to."""
 
+import re
+import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +9,7 @@ from typing import Any
 
 from pgreel.database.connection import Connection
 from pgreel.exchange.sources import Finder, fetch_sources
-from pgreel.exchange.tables import Row, Table, simplified
+from pgreel.exchange.tables import Row, Table
 from pgreel.exchange.timecode import parse_time
 from pgreel.media.clips import Source
 from pgreel_extension.errors import InputError
@@ -31,17 +33,23 @@ def _unknown(row: Row, problem: str) -> UnknownError:
     return UnknownError(str(row.error(problem)))
 
 
+def topic_key(name: str) -> str:
+    """What the spellings of a name share: case aside, trec_eval's files have `red_car` and spreadsheets `9099.0`."""
+    name = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r"\s", "_", re.sub(r"^(\d+)[.,]0$", r"\1", name))
+
+
 class TopicFinder:
-    """Finds a topic by its name, also in another letter case or with the underscores of a trec_eval file."""
+    """Finds a topic by its name, or by another spelling if that fits only one."""
 
     def __init__(self, connection: Connection) -> None:
         self._alike = defaultdict(list)
         for (name,) in connection.execute("SELECT name FROM reel.topics"):
-            self._alike[simplified(name) or name].append(name)
+            self._alike[topic_key(name)].append(name)
 
     def find(self, row: Row) -> str:
         name = row.text("topic")
-        alike = self._alike.get(simplified(name) or name, [])
+        alike = self._alike.get(topic_key(name), [])
         if name in alike:
             return name
         if len(alike) > 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgreel.exchange.markup import is_xml, read_xml
-from pgreel.exchange.references import TOPIC_ALIASES
+from pgreel.exchange.references import TOPIC_ALIASES, topic_key
 from pgreel.exchange.tables import YES_NO, Row, read_table
 from pgreel.messages import say
 from pgreel_extension.errors import InputError
@@ -56,7 +56,7 @@ def _from_table(path: Path, folder: Path) -> list[Example]:
         say(f"{path} has no columns x, y, width and height, so whole images count. Ignored: {', '.join(table.others)}")
     for row in table:
         topic = row.text("topic")
-        first = spellings.setdefault(unicodedata.normalize("NFKC", topic).casefold().rstrip("."), row)
+        first = spellings.setdefault(topic_key(topic), row)
         if first.text("topic") != topic:
             raise row.error(f"topic {topic!r} is {first.text('topic')!r} in line {first.line}; spell both alike")
         if not (row.has("image") or row.has("phrase")):
