@@ -55,7 +55,9 @@ def examples(frames, truth):
 def main(folder):
     films = [takes_of(folder / name, *part) for name, part in FILMS.items()]
     takes = [take for film in films for take in film]
-    gray = [np.array([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in take])[..., None].repeat(3, 3) for take in takes]
+    gray = [
+        np.array([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in take])[..., None].repeat(3, 3) for take in takes
+    ]
     rows = []
     for seed, (material, count) in enumerate([(takes, 220), (gray, 70), (films[-1], 40)]):
         rows += examples(*splice(material, seed, count, ["dissolve"]))

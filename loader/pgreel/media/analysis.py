@@ -10,7 +10,7 @@ import av
 import numpy as np
 
 from pgreel.media.footage import Footage, GivenShot, Keyframe, Watcher
-from pgreel.media.frames import Screen, fit
+from pgreel.media.frames import THUMBNAIL, Screen, fit
 from pgreel.media.keyframes import Candidate
 from pgreel.media.reader import Video, open_video
 from pgreel.media.segmenting import DetectedShots, GivenShots, Segmenter
@@ -116,8 +116,11 @@ def _inside_steady_bars(video: Video) -> Box:
 
 
 def _keyframe_picture(screen: Screen, source: av.VideoFrame) -> tuple[Picture, Box]:
-    """A keyframe also loses bars of its own, as when one shot of a film was taken upright."""
-    area = _without_border(screen.area)
+    """A keyframe's bars may differ from the steady ones, as when a film mixes upright and wide shots."""
+    area, whole = screen.area, Box(0, 0, screen.width, screen.height)
+    if area != whole and not may_have_bars(screen.render(source, whole, *THUMBNAIL, rough=True)):
+        area = whole
+    area = _without_border(area)
     size = fit(area.width, area.height, KEYFRAME_PIXELS)
     picture = screen.render(source, area, *size)
     if (inner := _part(area, inside_bars(picture), size)) != area:

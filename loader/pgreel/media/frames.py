@@ -55,15 +55,16 @@ class Screen:
         return (height, width) if self._transposed else (width, height)
 
     def render(self, source: av.VideoFrame, area: Box, width: int, height: int, *, rough: bool = False) -> Picture:
-        """An area of a frame at a size. A rough picture samples the frame instead of averaging it."""
+        """An area of a frame at a size. A rough picture averages only four samples for each pixel."""
         whole_width, whole_height = round(width * self.width / area.width), round(height * self.height / area.height)
         mapped = tones.needs_mapping(source.color_trc, source.color_primaries)
-        pixels = self._scale(
-            source,
-            *self._stored(whole_width, whole_height),
-            "rgb48le" if mapped else "rgb24",
-            Interpolation.FAST_BILINEAR if rough else _CAREFUL,
-        ).to_ndarray()
+        size = self._stored(whole_width, whole_height)
+        layout = "gbrp12le" if mapped else "rgb24"  # FFmpeg's packed 16-bit output is wrong at some sizes.
+        if rough and source.width > 2 * size[0] and source.height > 2 * size[1]:
+            samples = self._scale(source, 2 * size[0], 2 * size[1], layout, Interpolation.POINT).to_ndarray()
+            pixels = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
+        else:
+            pixels = self._scale(source, *size, layout, _CAREFUL).to_ndarray()
         if self._transposed:
             pixels = cv2.transpose(pixels)
         if self._mirrored or self._upside_down:

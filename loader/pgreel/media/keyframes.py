@@ -70,15 +70,22 @@ class KeyframePicker:
             if self._last_resort is None or glance.energy > self._last_resort.glance.energy:
                 self._last_resort = candidate
             return
+        self._reference = self._reference or glance
+        self._consider_latest(self._first.number, shown_until_s=glance.time_s)
         self._spread.append(candidate)
         self._thin(self._first.number)
-        reference = self._reference = self._reference or glance
-        if glance.time_s - reference.time_s >= _EXTRA_EVERY_S and glance.has_moved_on_from(reference):
-            self._reference = glance
-            self._extras.append(candidate)
+
+    def _consider_latest(self, start: int, shown_until_s: float) -> None:
+        """Make the latest frame an extra if it is due. In a screen recording, one frame may stand for minutes."""
+        if not self._spread or self._reference is None:
+            return
+        latest = self._spread[-1]
+        if shown_until_s - self._reference.time_s > _EXTRA_EVERY_S and latest.glance.has_moved_on_from(self._reference):
+            self._reference = latest.glance
+            self._extras.append(latest)
         if len(self._extras) > _HELD_EXTRAS:  # So many will also serve for the paper's positions among them.
             oldest = self._extras.pop(0)
-            opening = [] if self._emitted else [self._nearest(self._first.number + MARGIN)]
+            opening = [] if self._emitted else [self._nearest(start + MARGIN)]
             for each in [*(each for each in opening if each.number < oldest.number), oldest]:
                 self._give(each)
 
@@ -90,6 +97,7 @@ class KeyframePicker:
         if self._black_from:
             end_frame, end_s = self._black_from.number, self._black_from.time_s
         start = self._first.number
+        self._consider_latest(start, end_s)
         papers = {
             self._nearest(start + each) for each in paper_positions(end_frame - start, end_s - self._first.time_s)
         }

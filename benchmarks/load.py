@@ -1,0 +1,58 @@
+"""How long `pgreel load` takes, as a whole process with the server running, beside PySceneDetect and a bare decode."""
+
+import itertools
+import subprocess
+import sys
+
+from benchmarks._harness import report, seconds
+from benchmarks._remux import clips, repeated
+from benchmarks._scenedetect import run_python
+
+BARE_DECODE = """
+import av, sys
+with av.open(sys.argv[1]) as container:
+    container.streams.video[0].thread_type = "AUTO"
+    for frame in container.decode(video=0):
+        pass
+"""
+PEER_POOL = """
+import multiprocessing, os, pathlib, sys
+from scenedetect import AdaptiveDetector, SceneManager, open_video
+from scenedetect.output import save_images
+
+def work(path):
+    video, manager = open_video(str(path)), SceneManager()
+    manager.add_detector(AdaptiveDetector())
+    manager.detect_scenes(video)
+    save_images(manager.get_scene_list(start_in_scene=True), video, output_dir=sys.argv[2])
+
+with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
+    pool.map(work, sorted(pathlib.Path(sys.argv[1]).iterdir()), 1)
+"""
+
+
+def run(bench):
+    collections = (f"load{number}" for number in itertools.count())
+    videos, images, repeat = bench.data / "video", bench.folder / "images", bench.scaled(3)
+
+    def load(path, features, repeat=1):
+        return seconds(
+            lambda: bench.pgreel("load", path, "--features", features, "--collection", next(collections)), repeat
+        )
+
+    load(videos / "phone" / "sample_portrait.mp4", "color,object,highlights")  # Downloads and compiles, once.
+    run_python("-m", "scenedetect", "version")
+
+    episode = videos / "episode.mp4"
+    arguments = ("-m", "scenedetect", "-q", "-i", episode, "-o", images, "detect-adaptive", "save-images")
+    peer = seconds(lambda: run_python(*arguments), repeat)
+    for features in ("color", "color,object", "color,object,highlights"):
+        report(f"episode.mp4, {features}", load(episode, features, repeat), "s", peer, "scenedetect")
+
+    phone = repeated(videos / "phone" / "VID_20191220_170832.mp4", bench.folder / "phone.mp4", bench.scaled(180))
+    peer = seconds(lambda: subprocess.run([sys.executable, "-c", BARE_DECODE, phone], check=True))
+    report(f"{bench.scaled(180)} s of 1080p from a phone, color", load(phone, "color"), "s", peer, "bare decode")
+
+    folder = clips(episode, bench.folder / "clips", bench.scaled(200), least_s=2)
+    peer = seconds(lambda: run_python("-c", PEER_POOL, folder, images))
+    report(f"{bench.scaled(200)} short clips, color", load(folder, "color"), "s", peer, "PySceneDetect in a pool")
