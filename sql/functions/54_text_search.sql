@@ -27,32 +27,12 @@ END
 $$;
 COMMENT ON FUNCTION reel._text_shots IS 'Score these keyframes in the scope, and give the k best shots among the best depth. NULL means all.';
 
--- A phrase lies far from all pictures, so its best keyframes are spread over many of the index's lists.
-CREATE OR REPLACE FUNCTION reel._text_shortlist(query real[], lists integer, depth bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET enable_sort = off AS $$
-DECLARE
-    probes CONSTANT text := current_setting('ivfflat.probes', true);
-    halves CONSTANT @extschema:vector@.halfvec := query;
-    shortlist bigint[];
-BEGIN
-    PERFORM set_config('ivfflat.probes', ceil(0.4 * lists)::text, true);
-    shortlist := ARRAY(SELECT d.keyframe_id FROM reel.text_descriptors d
-                       ORDER BY d.embedding OPERATOR(@extschema:vector@.<#>) halves LIMIT depth);
-    PERFORM set_config('ivfflat.probes', probes, true);
-    RETURN shortlist;
-END
-$$;
-COMMENT ON FUNCTION reel._text_shortlist IS 'The keyframes that the index finds nearest, in the whole database.';
-
 CREATE OR REPLACE FUNCTION reel._nearest_text(query real[], scope reel._scope, k integer) RETURNS SETOF reel._match
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    lists CONSTANT integer := (
-        SELECT min(o.option_value::integer) FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid, pg_options_to_table(c.reloptions) o
-        WHERE i.indrelid = 'reel.text_descriptors'::regclass AND i.indisvalid AND o.option_name = 'lists');
     total CONSTANT real := (SELECT c.reltuples FROM pg_class c WHERE c.oid = 'reel.text_descriptors'::regclass);
     depth CONSTANT bigint := 1000 + 10::bigint * k;
-    indexed boolean := lists IS NOT NULL AND k <= total / 100;
+    indexed boolean := reel._uses_index('text') AND k <= total / 100;
     matches reel._match[] := '{}';
 BEGIN
     IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name <> scope.collection) THEN
@@ -64,7 +44,9 @@ BEGIN
         INTO indexed USING scope, (total / 2)::bigint;
     END IF;
     IF indexed THEN
-        matches := reel._text_shots(query, scope, reel._text_shortlist(query, lists, depth), NULL, k);
+        -- Filters come after the look-up: within it, they would make do with whatever the lists that it reads hold.
+        matches := reel._text_shots(query, scope, ARRAY(
+            SELECT n.keyframe_id FROM reel._nearest('text', ARRAY[query::@extschema:vector@.halfvec], (NULL, NULL, NULL), depth) n), NULL, k);
     END IF;
     IF cardinality(matches) < k THEN
         matches := reel._text_shots(query, scope, NULL, depth, k);

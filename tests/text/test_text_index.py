@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgreel.database import vectors
+from pgreel.database import indexes, vectors
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
 from pgreel.features.text import COLUMNS
@@ -38,10 +38,7 @@ def stored(module_db):
 
 @pytest.fixture(scope="module")
 def indexed(stored, module_admin):
-    schema = scalar(module_admin, "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
-    module_admin.execute(
-        f"CREATE INDEX ON reel.text_descriptors USING ivfflat (embedding {schema}.halfvec_ip_ops) WITH (lists=70)"
-    )
+    indexes.build(module_admin, "text")
     return stored
 
 
@@ -101,11 +98,10 @@ def test_a_shot_with_very_many_keyframes_crowds_out_no_other(module_db, indexed)
     assert [match.shot_id for match in matches] == list(best_scores(indexed, TOPICS[0]))[:10]
 
 
-def test_the_callers_setting_is_left_alone(module_db, indexed):
+def test_an_exact_search_can_be_asked_for(module_db, indexed):
     with module_db.transaction():
-        module_db.execute("SET LOCAL ivfflat.probes = 3")
-        nearest(module_db, TOPICS[1], 5)
-        assert scalar(module_db, "SHOW ivfflat.probes") == "3"
+        module_db.execute("SET LOCAL pgreel.exact = on")
+        assert nearest(module_db, TOPICS[1], 5)[1] == 0
 
 
 def test_an_empty_database_has_no_hits(db):

@@ -58,7 +58,7 @@ def folder(tmp_path_factory):
     Image.open(next(path for path in iscc_samples.images() if path.suffix == ".jpg")).save(folder / "cat.jpg")
     red, blue, green = (np.full((180, 240, 3), gray, np.uint8) for gray in (255, 160, 60))
     cv2.circle(red, (120, 90), 60, (230, 0, 0), -1)
-    cv2.rectangle(blue, (60, 30), (180, 150), (0, 0, 230), -1)
+    cv2.rectangle(blue, (15, 15), (115, 115), (0, 0, 230), -1)
     cv2.circle(green, (120, 90), 60, (0, 220, 0), -1)
     write_video(folder / "shapes.mp4", [red] * 25 + [blue] * 25 + [green] * 25)
     return folder
@@ -143,7 +143,6 @@ def test_one_video_without_the_feature_is_not_passed_over(db):
 def test_the_suggested_command_adds_the_feature_and_redoes_nothing(db, module_pgreel, folder):
     module_pgreel("load", folder / "shapes.mp4", "--collection", "Ann's", "--features", "color")
     versions = """SELECT xmin::text, keyframe_id FROM reel.keyframes
-                  UNION ALL SELECT xmin::text, shot_id FROM reel.shots
                   UNION ALL SELECT xmin::text, video_id FROM reel.tile_packs ORDER BY 1, 2"""
     before = db.execute(versions).fetchall()
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState) as caught:

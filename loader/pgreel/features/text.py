@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pgreel.database import vectors
+from pgreel.database import indexes, vectors
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.features import Feature, StoredVideo
@@ -45,6 +45,9 @@ class Text(Feature):
             for keyframe, embedding in video.described()
         )
         copy_rows(connection, "text_descriptors", COLUMNS, rows)
+
+    def finish(self, connection: Connection, collection: str) -> None:
+        indexes.maintain(connection, self.name)
 
 
 FEATURE = Text
