@@ -42,11 +42,12 @@ def run(bench):
         with bench.connect() as db:
             for query in itertools.cycle(QUERIES):
                 if time.monotonic() > deadline and all(chore.done() for chore in busy):
-                    return times
+                    break
                 start = time.perf_counter()
                 assert len(db.execute(query, {"keyframe": chance.choice(keyframes)}).fetchall()) == 20
                 times.append(time.perf_counter() - start)
                 assert db.execute(HALF_LOADED).fetchone() == (0,)
+        return times
 
     with ThreadPoolExecutor(CLIENTS + len(chores)) as threads:
         started = time.monotonic()
