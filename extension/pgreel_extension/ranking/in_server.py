@@ -12,7 +12,7 @@ from pgreel_extension import sound
 from pgreel_extension.errors import InputError
 from pgreel_extension.ranking.training import LAMBDAS, Settings, train
 
-MAX_VALUES = 500_000_000
+MAX_VALUES = 250_000_000
 
 
 class _Undo(Exception):
