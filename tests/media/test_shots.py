@@ -166,3 +166,15 @@ def test_a_screen_recording_with_few_frames_has_a_keyframe_for_each_picture(tmp_
 
 def test_a_slide_show_of_one_frame_a_picture(found_in):
     assert found_in([small(seed, 1)[0] for seed in range(6)], rate=1).cuts == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("seed", "speed"), [(0, 1), (2, 2), (4, 3)])
+def test_a_long_pan_is_no_dissolve(found_in, seed, speed):
+    assert found_in(take(seed, 550, 160, 90, speed)).cuts == []
+
+
+@pytest.mark.parametrize("right", [80, 110])
+def test_a_cut_between_slides_with_one_layout(found_in, right):
+    slides = [np.full((72, 128, 3), level, np.uint8) for level in (255, 160)]
+    slides[0][20:50, 50:80], slides[1][20:50, 50:right] = (255, 0, 0), (0, 0, 255)
+    assert found_in([slides[0]] * 25 + [slides[1]] * 25).cuts == [25]

@@ -87,7 +87,8 @@ def _stands_out(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
     if step.size < 1.2 * statistics.median_low(sizes):
         return False
     if step.size > max(8, 4 * sizes[-2:][0]):  # So sudden that a shared setting or caption does not count against it.
-        return step.likeness < 0.75
+        is_graphic = step.size > 20 * sizes[-1]  # Slides and titles may share their whole layout.
+        return step.likeness < 0.75 or (is_graphic and not step.before.is_relit(step.after))
     if step.size > 3 * max((each.size for each in earlier[:1] + later[:1]), default=0) and (
         step.before.recoloring(step.after) > _OTHER_COLORS
     ):  # Other cuts may be only two frames away.
@@ -110,6 +111,8 @@ def _is_flash(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
         if direction > 0 and inside.blank and not edge.blank and any(not each.blank for each in near):
             return True  # A dip to white or black between two shots counts once, where it ends.
         alike = 0.42 if glare else 0.55
-        if any(edge.difference(each) < 0.25 * step.size or edge.likeness(each) > alike for each in near):
-            return True
+        for other in near:
+            has_passed = inside.difference(other) > 0.3 * step.size
+            if edge.difference(other) < 0.25 * step.size or (has_passed and edge.likeness(other) > alike):
+                return True
     return False

@@ -82,6 +82,16 @@ class Glance:
                     total += weight
         return float(votes.max()) / total
 
+    def difference_after_pan(self, other: Glance) -> float:
+        """The root mean square difference in levels that the best camera move leaves."""
+        inner = cv2.blur(self.picture, (5, 5))[_REACH_Y // 2 : -_REACH_Y // 2, _REACH_X:-_REACH_X]
+        squares = cv2.matchTemplate(cv2.blur(other.picture, (5, 5)), inner, cv2.TM_SQDIFF)
+        return float(max(0, squares.min()) / inner.size) ** 0.5
+
+    def is_relit(self, other: Glance) -> bool:
+        """Whether the two have the same pattern of light and color, if not the same levels."""
+        return bool(cv2.matchTemplate(self.coarse, other.coarse, cv2.TM_CCOEFF_NORMED).item() > 0.8)
+
     def outshines(self, other: Glance) -> bool:
         """Whether it is brighter, and hardly anywhere darker."""
         gain = self.gray.astype(np.int16) - other.gray

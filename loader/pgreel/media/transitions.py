@@ -143,7 +143,7 @@ class TransitionFinder:
             found = Boundary(window[length // 2].number, window[length // 2].time_s, (first.time_s, glance.time_s))
             rivals = [rival for rival in self._dissolves if _overlap(rival[1], found)]
             to_beat = max([0.0, *(odds for odds, _ in rivals)])
-            if signs.odds() > to_beat:  # Only now is the costly sign worth finding.
+            if signs.odds() > to_beat and not _is_pan(window):  # Only now is the costly sign worth finding.
                 odds = signs._replace(likeness=max(UNRELATED, first.likeness(glance))).odds()
                 if odds > to_beat:
                     self._dissolves = [*(each for each in self._dissolves if each not in rivals), (odds, found)]
@@ -181,6 +181,17 @@ class TransitionFinder:
     def _mark(self, start: Glance, now: Glance) -> None:
         if start.time_s - self._last_cut_s > _DIP_S and now.time_s - start.time_s < LONGEST_S:
             self._certain.append(Boundary(start.number, start.time_s))
+
+
+def _is_pan(window: list[Glance]) -> bool:
+    """Whether a camera move explains the change in the middle, where a dissolve would be well under way."""
+    length = len(window) - 1
+    reach = max(1, length // 16)
+    change = window[0].difference(window[-1])
+    if change < 3 * _LEAST_CHANGE and min(window[0].energy, window[-1].energy) < 2:  # Over a bare wall, or sky.
+        return True
+    due = change * 2 * reach / length
+    return window[length // 2 - reach].difference_after_pan(window[length // 2 + reach]) < 0.6 * due
 
 
 def _recedes(blank_level: float, nearer: Glance, farther: Glance) -> bool:
