@@ -124,7 +124,7 @@ def test_only_a_loaded_file_is_served_and_only_while_it_is_the_same(ask, module_
         999: "no loaded video",
     }
     for video_id, reason in refusals.items():
-        for route in "file", "preview?start_s=0":
+        for route in "file", "still", "preview?start_s=0":
             response = ask(f"api/videos/{video_id}/{route}")
             assert response.status in (400, 409) and reason in response.text
 

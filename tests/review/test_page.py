@@ -326,6 +326,12 @@ def test_footage_that_the_browser_cannot_play_previews_to_its_end(page, module_d
     assert played(page)[1] > 1.8
 
 
+def test_a_still_opens_as_its_whole_file(page):
+    page.goto("#browse?collection=films")
+    page.get_by_role("button", name="still.png").click()
+    expect(page.locator("dialog img[src$=still]")).to_have_js_property("naturalHeight", 320)
+
+
 def test_a_moved_file_is_reported_and_its_pictures_still_show(page, module_db, footage):
     moved = (footage / "film.mp4").rename(footage / "elsewhere")
     try:

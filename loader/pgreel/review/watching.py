@@ -13,6 +13,7 @@ from pgreel.exchange.clips import write_clips
 from pgreel.exchange.sources import fetch_sources
 from pgreel.media.clips import Source
 from pgreel.review.scratch import make_room, stored
+from pgreel.review.searching import preview_of
 from pgreel.review.site import KEEP, Count, Here, Id
 from pgreel_extension.errors import InputError, PgreelError
 
@@ -78,6 +79,15 @@ def preview(site: Here, video_id: Id, part: Annotated[Part, Query()]) -> Respons
             clip = video_id, part.start_s, part.start_s + part.length_s
             write_clips(connection, [clip], path, max_height=PREVIEW_HEIGHT)
     return FileResponse(path, media_type="video/mp4", headers=KEEP)
+
+
+@routes.get("/videos/{video_id}/still")
+def still(site: Here, video_id: Id) -> Response:
+    with connect(site.dsn) as connection:
+        source = _source(connection, video_id)
+    if not source.is_still:
+        raise InputError(f"{source.path} is not a still image")
+    return Response(preview_of(source.path.read_bytes())[0], media_type="image/jpeg", headers=KEEP)
 
 
 @routes.get("/highlights")

@@ -64,11 +64,14 @@ async function collectionView({ collection, problems, containing }, signal) {
   ];
 }
 
-const videoCard = (video) =>
-  h("a.card", { href: link("browse", { video: video.video_id }) },
+function videoCard(video) {
+  const text = caption(fileName(video.path), video.duration_s ? clock(video.duration_s) : "still", video.path);
+  if (!video.duration_s && video.cover) return shotCard(video.cover, null, text);
+  return h("a.card", { href: link("browse", { video: video.video_id }) },
     picture(video.cover, searchFor(video.cover)),
     video.status === "partial" && h("span.badge.warn.corner", null, "partial"),
-    caption(fileName(video.path), video.duration_s ? clock(video.duration_s) : "still", video.path));
+    text);
+}
 
 const problemRow = (video) =>
   h("li", null,

@@ -11,6 +11,7 @@ let muted = false;
 
 export class Player {
   #video; // A row of reel.videos.
+  #stretch;
   #playback;
   #media = null;
   #next = null; // The preview that follows, already loading.
@@ -41,7 +42,7 @@ export class Player {
   /** Play a shot or a moment, or stand at its start. Its keyframe shows until the video is there. */
   open(video, stretch, paused) {
     this.#clear();
-    [this.#video, this.#playback] = [video, null];
+    [this.#video, this.#stretch, this.#playback] = [video, stretch, null];
     fill(this.#screen, stretch.keyframe_id && h("img", { src: pictureUrl(stretch), alt: "" }));
     this.play(stretch.start_s, stretch.end_s, paused);
   }
@@ -65,11 +66,13 @@ export class Player {
     }
   }
 
+  /** At the stretch's end it plays on, and at the video's end it plays the stretch again. */
   toggle() {
     if (!this.#media) return this.play();
     if (!this.#media.paused) return this.#media.pause();
+    if (this.#time >= this.#video.duration_s - 0.1) return this.play(this.#stretch.start_s, this.#stretch.end_s);
     if (this.#time >= this.#stop - 0.1) this.#stop = Infinity;
-    return this.#media.ended ? this.play(this.#isOver ? 0 : this.#time) : this.#resume();
+    return this.#media.ended ? this.play() : this.#resume();
   }
 
   skip(seconds) {
@@ -83,10 +86,6 @@ export class Player {
     canvas.getContext("2d").drawImage(this.#media, 0, 0);
     const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
     return new File([blob], `Frame at ${clock(this.#time)}`);
-  }
-
-  get #isOver() {
-    return this.#time >= this.#video.duration_s - 0.1;
   }
 
   /** A <video> that stands at this time, and the part that it holds if it is a preview. */

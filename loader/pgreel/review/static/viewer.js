@@ -1,7 +1,7 @@
 // The dialog that plays one shot and shows all its keyframes.
 
-import { get, go, link, searchImage } from "./api.js";
-import { h, icon, openDialog } from "./dom.js";
+import { get, go, link, searchImage, url } from "./api.js";
+import { fill, h, icon, openDialog } from "./dom.js";
 import { picture } from "./picture.js";
 import { Player, playerKey } from "./player.js";
 import { Timeline } from "./timeline.js";
@@ -27,14 +27,22 @@ export async function openShot(shot, filters) {
   const title = h("span", { title: video.path }, fileName(video.path), " ",
     player && h("span.quiet", null, facts(`Shot ${shot.number}`, clock(shot.start_s), length(shot.end_s - shot.start_s))));
   const dialog = openDialog("viewer", title,
-    player ? [player.element, h("div.strip", null, strip)] : h("div.query", null, picture(shot, search(shot))),
+    player ? [player.element, h("div.strip", null, strip)] : still(video, shot, search(shot)),
     h("footer", null,
       h("p.quiet", null, "Drag a box on a keyframe to search for it."),
-      h("a.button", { href: link("browse", { video: video.video_id, from: Math.max(1, shot.number - 4) }) }, icon("film"), "Nearby shots"),
+      player && h("a.button", { href: link("browse", { video: video.video_id, from: Math.max(1, shot.number - 4) }) }, icon("film"), "Nearby shots"),
       h("button", { type: "button", onclick: searchFrame }, icon("search"), "Search this frame")));
   dialog.addEventListener("close", () => closing.abort());
   if (!player) return;
   dialog.addEventListener("keydown", (event) => playerKey(player, event));
   timeline.draw(video.duration_s, [{ start_s: shot.start_s, end_s: shot.end_s }]);
   player.open(video, shot);
+}
+
+/** The small keyframe, and then the file itself if it is still there. */
+function still(video, shot, onBox) {
+  const holder = h("div.query", null, picture(shot, onBox));
+  const whole = { src: url(`videos/${video.video_id}/still`), area: [0, 0, video.width, video.height], box: shot.box };
+  h("img", { src: whole.src, onload: () => fill(holder, picture(whole, onBox)) });
+  return holder;
 }
