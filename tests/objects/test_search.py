@@ -1,0 +1,164 @@
+"""The method `object` and screen time, on real footage with things laid over it."""
+
+from itertools import islice
+from pathlib import Path
+
+import av
+import cv2
+import iscc_samples
+import numpy as np
+import psycopg
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from pgreel.database.connection import scalar
+from pgreel_extension.pictures import encode_jpeg
+from support.footage import scenery, write_video
+from support.objects import badge, laid_over, overlap
+from support.tiles import png
+
+LOGO, RIVAL = badge(), badge("ROLL", (20, 60, 200))
+PLACES = {"small": [470, 40, 108, 66], "large": [100, 90, 360, 220], "tall": [40, 400, 180, 110]}
+EXAMPLE_BOX = [300, 150, 144, 88]
+EXAMPLE = laid_over(scenery(1, 640, 360), LOGO, EXAMPLE_BOX)
+SHOWN = [*range(20, 70), *range(110, 160)]
+"""Frames at 10 a second."""
+
+
+@pytest.fixture(scope="module")
+def film():
+    with av.open(next(path for path in iscc_samples.videos() if path.suffix == ".3gp")) as container:
+        frames = islice(container.decode(video=0), 240, 600, 2)
+        return [frame.to_ndarray(format="rgb24", width=640, height=360) for frame in frames]
+
+
+@pytest.fixture(scope="module")
+def db(module_db, module_pgreel, film, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stills")
+    stills = {f"plain{number}": film[number] for number in range(0, 180, 30)} | {
+        "small": laid_over(film[40], LOGO, PLACES["small"]),
+        "large": laid_over(film[100], LOGO, PLACES["large"]),
+        "tall": laid_over(cv2.resize(film[130], (360, 640)), LOGO, PLACES["tall"]),
+        "rival": laid_over(film[70], RIVAL, [200, 100, 180, 110]),
+    }
+    for name, picture in stills.items():
+        Image.fromarray(picture).save(folder / f"{name}.png")
+    module_pgreel("load", folder, "--collection", "stills", "--features", "object", "--jobs", 1)
+    module_db.execute("SELECT reel.add_example('logo', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
+    return module_db
+
+
+def found(db, call, *arguments):
+    return {Path(hit.path).stem: hit for hit in db.execute(f"SELECT * FROM reel.{call}", arguments)}
+
+
+def by_topic(db, topic):
+    return found(db, "search_topic(%s, collection => 'stills')", topic)
+
+
+@pytest.fixture(scope="module")
+def hits(db):
+    return by_topic(db, "logo")
+
+
+def test_the_object_comes_first_at_any_size_and_is_boxed(hits):
+    assert len(hits) == 10 and set(list(hits)[:3]) == set(PLACES)
+    for name, box in PLACES.items():
+        assert overlap(hits[name].box, box) > 0.4, name
+
+
+def test_an_image_scores_as_a_topic_of_it(db, hits):
+    assert found(db, "search_image(%s, %s::int[], collection => 'stills')", png(EXAMPLE), EXAMPLE_BOX) == hits
+
+
+def test_a_file_of_the_logo_alone_finds_it(db):
+    assert set(PLACES) <= set(found(db, "search_image(%s, collection => 'stills', k => 4)", png(LOGO)))
+
+
+def test_a_whole_frame_finds_itself(db, film, hits):
+    assert list(found(db, "search_image(%s, collection => 'stills', k => 1)", encode_jpeg(film[90]))) == ["plain90"]
+    itself = found(db, "search_keyframe(%s, collection => 'stills', k => 1)", hits["plain30"].keyframe_id)
+    assert overlap(itself["plain30"].box, [0, 0, 640, 360]) > 0.8
+
+
+def test_a_box_in_a_keyframe_finds_the_others(db, hits):
+    again = found(
+        db, "search_keyframe(%s, %s::int[], 'object', 'stills', 4)", hits["small"].keyframe_id, PLACES["small"]
+    )
+    assert next(iter(again)) == "small" and set(PLACES) <= set(again)
+
+
+def test_a_mask_picks_one_of_two_things_in_its_box(db):
+    picture = laid_over(laid_over(scenery(2, 400, 300), LOGO, [20, 20, 180, 110]), RIVAL, [150, 140, 180, 110])
+    mask = np.zeros_like(picture)
+    mask[140:250, 150:330] = mask[20:22, 20:22] = 255
+    db.execute("SELECT reel.add_example('masked', %s, mask => %s)", [png(picture), png(mask)])
+    assert next(iter(by_topic(db, "masked"))) == "rival"
+
+
+def test_a_negative_example_lowers_what_looks_like_it(db, hits):
+    db.execute("SELECT reel.add_example('only', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
+    other = laid_over(scenery(3, 640, 360), RIVAL, EXAMPLE_BOX)
+    db.execute("SELECT reel.add_example('only', %s, box => %s::int[], negative => true)", [png(other), EXAMPLE_BOX])
+    kept = {name: hit.score / hits[name].score for name, hit in by_topic(db, "only").items()}
+    assert kept["rival"] < 0.85 and min(kept[name] for name in PLACES) > 0.93
+
+
+def test_filters_apply_before_the_top_k(db, hits):
+    plain = [hit for name, hit in hits.items() if name.startswith("plain")]
+    call = "search_keyframe(%s, k => 2, shot_ids => %s::bigint[])"
+    assert len(found(db, call, hits["small"].keyframe_id, [hit.shot_id for hit in plain])) == 2
+    assert found(db, call, hits["small"].keyframe_id, []) == {}
+
+
+@pytest.mark.parametrize("box", [[0, 0, 1, 1], [0, 100, 640, 1], [639, 0, 1, 360], [600, 340, 500, 500]])
+def test_any_box_in_the_picture_works(db, hits, box):
+    assert found(db, "search_image(%s, %s::int[], k => 1)", png(EXAMPLE), box)
+    assert found(db, "search_keyframe(%s, %s::int[], k => 1)", hits["small"].keyframe_id, box)
+
+
+@given(query=st.binary(max_size=600), patches=st.binary(max_size=80), columns=st.integers(-2, 3))
+def test_malformed_bytes_give_a_score_or_a_clear_error(db, query, patches, columns):
+    try:
+        assert 0 <= scalar(db, "SELECT reel._object_score(%s, %s, %s)", [query, patches, columns]) < 10
+    except psycopg.Error as error:
+        assert error.sqlstate == "22023"
+
+
+def test_screen_time(db, hits, film, module_pgreel, tmp_path):
+    marked = [laid_over(each, LOGO, [460, 60, 126, 77]) if n in SHOWN else each for n, each in enumerate(film)]
+    write_video(tmp_path / "marked.mp4", marked, rate=10)
+    write_video(tmp_path / "plain.mp4", film, rate=10)
+    module_pgreel("load", tmp_path, "--collection", "films", "--features", "object", "--jobs", 1)
+
+    stretches = db.execute("SELECT * FROM reel.appearances('logo', collection => 'films')").fetchall()
+    assert [Path(row.path).stem for row in stretches] == ["marked", "marked"]
+    assert sum(row.end_s - row.start_s for row in stretches) == pytest.approx(len(SHOWN) / 10, rel=0.15)
+    assert [row.start_s for row in stretches] == pytest.approx([2, 11], abs=1.5)
+    everything = db.execute("SELECT start_s, end_s FROM reel.appearances('logo', 0, 'films')").fetchall()
+    assert everything == [(0, 18), (0, 18)]
+    assert by_topic(db, "logo") == hits, "more footage changed a score"
+
+
+def test_judgments_move_the_threshold(db, hits):
+    db.execute("SELECT reel.add_example('judged', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
+    db.execute("SELECT reel.judge('judged', %s, false)", [hits["rival"].shot_id])
+    assert set(found(db, "appearances('judged', collection => 'stills')")) == set(PLACES)
+    db.execute("SELECT reel.judge('judged', %s, true)", [hits["rival"].shot_id])
+    assert set(found(db, "appearances('judged', collection => 'stills')")) == {*PLACES, "rival"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("'nothing'", "no topic"),
+        ("'logo', 40", "between 0 and 1"),
+        ("'logo', 'NaN'", "between 0 and 1"),
+        ("'logo', NULL, 'x'", "no collection"),
+    ],
+)
+def test_wrong_arguments_of_appearances(db, arguments, message):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
+        db.execute(f"SELECT reel.appearances({arguments})")
