@@ -5,7 +5,7 @@ An upgrade is one transaction: the extension, the migrations, then the views and
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import psycopg
 from alembic import context
@@ -14,6 +14,7 @@ from sqlalchemy import NullPool, create_engine
 from pgreel.database.connection import resolve
 from pgreel_migrations import grants
 from pgreel_migrations.tables import metadata
+from pgreel_migrations.tables.base import Named
 
 # Made one by one, since CASCADE would put pgvector into pgreel's schema.
 EXTENSIONS = """
@@ -27,7 +28,14 @@ VECTOR_SCHEMA = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE
 
 
 def _is_ours(name: str | None, kind: str, parents: Any) -> bool:
+    """Feature sets have a schema of their own, and vector indexes are built when a table needs them."""
+    if kind == "index":
+        return not str(name).endswith("_vector_idx")
     return kind != "schema" or name == metadata.schema
+
+
+def _render(kind: str, item: Any, _: Any) -> str | Literal[False]:
+    return f"Named({item.name!r})" if isinstance(item, Named) else False
 
 
 def _run(statement: str) -> Any:
@@ -45,6 +53,7 @@ with engine.begin() as connection:
         version_table_schema=metadata.schema,
         include_schemas=True,
         include_name=_is_ours,
+        render_item=_render,
     )
     migration = context.get_context()
     upgrading = "destination_rev" in migration.opts

@@ -11,3 +11,5 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 if "plpy" in sys.builtin_module_names:
     # A server can surely write only to its working directory, the cluster. Base backups skip this prefix.
     os.environ.setdefault("NUMBA_CACHE_DIR", "pgsql_tmp_pgreel")
+    # A backend is one of many: on a busy server, a pool of spinning threads in each is slower than none.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

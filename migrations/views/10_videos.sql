@@ -35,6 +35,6 @@ SELECT c.name AS collection,
        c.loaded_at
 FROM reel.collections c
 LEFT JOIN reel.files f ON f.collection = c.name
-GROUP BY c.name;
+GROUP BY c.name, c.loaded_at;
 
 COMMENT ON VIEW reel.collection_contents IS 'What each collection holds.';

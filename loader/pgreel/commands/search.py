@@ -62,7 +62,7 @@ def search(
         check_output(clips)
     call, data, frames, corners = TEXT if topic is None else TOPIC, None, None, parse_box(box)
     if image and method is Method.frame and image.suffix.lower() in VIDEO_SUFFIXES:
-        from pgreel.media.stills import stills_of
+        from pgreel.media.excerpts import stills_of
 
         call, frames = CLIP, stills_of(image)
     elif image:

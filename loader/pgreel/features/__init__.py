@@ -45,8 +45,8 @@ class Feature:
     """Part of every load, rather than a choice of --features."""
     needs: ClassVar[tuple[str, ...]] = ()
     """Features whose rows `store` reads: they are loaded too, and stored first."""
-    derived: ClassVar[bool] = False
-    """Made from other features' rows alone: stored last, and again whenever a video gains a feature."""
+    gains_from: ClassVar[tuple[str, ...]] = ()
+    """Features whose rows `store` reads if they are there: it runs last, and again when a video gains one."""
 
     def prepare(self, connection: Connection) -> None:
         """Fetch and register what the workers will need. Not called if there is nothing to load."""
@@ -80,4 +80,4 @@ def choose(names: Iterable[str]) -> list[Feature]:
 
     for name in [*(name for name, feature in known.items() if feature.always), *names]:
         add(name)
-    return sorted(chosen.values(), key=lambda feature: feature.derived)
+    return sorted(chosen.values(), key=lambda feature: bool(feature.gains_from))

@@ -7,7 +7,7 @@ from pgreel.features import Feature, StoredVideo
 class Scenes(Feature):
     name = "scenes"
     always = True
-    derived = True
+    gains_from = ("color", "object")
 
     def store(self, connection: Connection, video: StoredVideo) -> None:
         connection.execute("SELECT reel.store_scenes(%s)", [video.video_id])

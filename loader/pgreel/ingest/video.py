@@ -98,7 +98,7 @@ class _Load:
 
     def _extend(self, video_id: int, missing: frozenset[str]) -> Outcome:
         connection = self.connection
-        features = [feature for feature in self.batch.features if feature.name in missing or feature.derived]
+        features = [feature for feature in self.batch.features if missing & {feature.name, *feature.gains_from}]
         shots, shot_ids = store.read_shots(connection, video_id)
         keyframes = store.read_keyframes(connection, video_id)
         frames = [keyframe.frame for keyframe in keyframes]
