@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +42,7 @@ def inside_bars(picture: Picture) -> Box:
     return Box(left, top, right - left, bottom - top)
 
 
-def _without_fringe(lines: NDArray[np.generic], start: int, end: int) -> tuple[int, int]:
+def _without_fringe(lines: NDArray[Any], start: int, end: int) -> tuple[int, int]:
     """Color bleeds into the first line of a bar."""
     if start == 0 or end - start < 4:
         return start, end
@@ -48,7 +50,7 @@ def _without_fringe(lines: NDArray[np.generic], start: int, end: int) -> tuple[i
     return start + (first < second / 2), end - (last < last_but_one / 2)
 
 
-def _between_bars(lit: NDArray[np.generic]) -> tuple[int, int]:
+def _between_bars(lit: NDArray[Any]) -> tuple[int, int]:
     """The range of lines between two bars, from the count of lit pixels in each line."""
     size = len(lit)
     share = lit.astype(np.float32) / max(1, int(lit.max()))
@@ -64,5 +66,5 @@ def _between_bars(lit: NDArray[np.generic]) -> tuple[int, int]:
     return 0, size
 
 
-def _is_edge(share: NDArray[np.float32], line: int) -> bool:
+def _is_edge(share: NDArray[Any], line: int) -> bool:
     return bool(share[line : line + 2].max() - share[max(0, line - 2)] > 0.35 and share[:line].mean() < 0.2)

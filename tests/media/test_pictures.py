@@ -15,7 +15,7 @@ from support.footage import scenery, take
 GREEN = (32, 192, 64)
 
 
-def flat(color, width=64, height=48):
+def flat(color, width=320, height=48):
     return [np.full((height, width, 3), color, np.uint8)] * 3
 
 

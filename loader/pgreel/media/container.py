@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 from av.stream import Disposition
 
 from pgreel_extension.errors import InputError
 
-Packet = av.Packet  # type: ignore[type-arg]
+Packet: TypeAlias = "av.Packet[Any]"
 
 # Only formats that hold their own media: a playlist or a concat script would open other files, or the network.
 _FORMATS = (

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import av
 import cv2
@@ -32,6 +33,19 @@ _MATRICES = {
     10: Colorspace.BT2020,
 }
 _YCGCO = 8
+# The shares of red and blue in luma.
+_LUMA = {
+    Colorspace.ITU709: (0.2126, 0.0722),
+    Colorspace.FCC: (0.30, 0.11),
+    Colorspace.ITU601: (0.299, 0.114),
+    Colorspace.SMPTE240M: (0.212, 0.087),
+    Colorspace.BT2020: (0.2627, 0.0593),
+}
+_PLANAR_BITS = {
+    layout.format(chroma): bits
+    for layout, bits in {"yuv{}p": 8, "yuvj{}p": 8, "yuv{}p10le": 10, "yuv{}p12le": 12}.items()
+    for chroma in (411, 420, 422, 444)
+}
 
 
 class Screen:
@@ -55,16 +69,14 @@ class Screen:
         return (height, width) if self._transposed else (width, height)
 
     def render(self, source: av.VideoFrame, area: Box, width: int, height: int, *, rough: bool = False) -> Picture:
-        """An area of a frame at a size. A rough picture averages only four samples for each pixel."""
+        """An area of a frame at a size. A rough picture averages only a few samples for each pixel."""
         whole_width, whole_height = round(width * self.width / area.width), round(height * self.height / area.height)
         mapped = tones.needs_mapping(source.color_trc, source.color_primaries)
         size = self._stored(whole_width, whole_height)
-        layout = "gbrp12le" if mapped else "rgb24"  # FFmpeg's packed 16-bit output is wrong at some sizes.
-        if rough and source.width > 2 * size[0] and source.height > 2 * size[1]:
-            samples = self._scale(source, 2 * size[0], 2 * size[1], layout, Interpolation.POINT).to_ndarray()
-            pixels = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)
-        else:
-            pixels = self._scale(source, *size, layout, _CAREFUL).to_ndarray()
+        if rough and source.width > 2 * size[0] and (bits := _PLANAR_BITS.get(source.format.name)):
+            pixels = _sample(source, size, bits, 12 if mapped else 8)
+        else:  # FFmpeg's packed 16-bit output is wrong at some sizes.
+            pixels = self._scale(source, *size, "gbrp12le" if mapped else "rgb24", _CAREFUL).to_ndarray()
         if self._transposed:
             pixels = cv2.transpose(pixels)
         if self._mirrored or self._upside_down:
@@ -87,7 +99,7 @@ class Screen:
     def _scale(self, source: av.VideoFrame, width: int, height: int, layout: str, method: int) -> av.VideoFrame:
         stored = source.format
         matrix = None if stored.is_rgb or source.colorspace == _YCGCO else _matrix(source)
-        levels = ColorRange.JPEG if stored.name.startswith("yuvj") else source.color_range
+        levels = _levels(source)
         if source.interlaced_frame and source.height > 2:
             graph = self._field_filter(source.width, source.height, stored.name, source.colorspace, source.color_range)
             graph.vpush(source)
@@ -165,6 +177,39 @@ def _matrix(source: av.VideoFrame) -> Colorspace:
     if tones.is_hdr(source.color_trc):
         return Colorspace.BT2020
     return Colorspace.ITU709 if source.width >= 1280 or source.height > 576 else Colorspace.ITU601
+
+
+def _levels(source: av.VideoFrame) -> int:
+    return ColorRange.JPEG if source.format.name.startswith("yuvj") else source.color_range
+
+
+def _sample(source: av.VideoFrame, size: tuple[int, int], bits: int, rgb_bits: int) -> NDArray[Any]:
+    """RGB from a few samples of each plane. Every frame gets this, and FFmpeg's scaler takes twice as long."""
+    kind, rows = np.uint8 if bits == 8 else np.uint16, 2 if source.interlaced_frame else 1
+    luma, *chroma = (
+        np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[::rows, : plane.width]
+        for plane in source.planes
+    )
+    luma = cv2.resize(cv2.resize(luma, (2 * size[0], 2 * size[1])), size, interpolation=cv2.INTER_AREA)
+    samples = cv2.merge([luma, *(cv2.resize(plane, size) for plane in chroma)])
+    matrix = _to_rgb(_matrix(source), _levels(source) == ColorRange.JPEG, bits, rgb_bits)
+    if bits == rgb_bits == 8:
+        return cv2.transform(samples, matrix)
+    return cv2.transform(samples.astype(np.uint16, copy=False), matrix).clip(None, 2**rgb_bits - 1)
+
+
+@cache
+def _to_rgb(matrix: Colorspace, full_range: bool, bits: int, rgb_bits: int) -> NDArray[np.float32]:
+    """The affine map from Y, Cb and Cr."""
+    red, blue = _LUMA[matrix]
+    luma = np.array([red, 1 - red - blue, blue])
+    from_rgb = np.array([luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)])
+    step = 2 ** (bits - 8)
+    spans = np.full(3, 2**bits - 1) if full_range else step * np.array([219, 224, 224])
+    linear = np.linalg.inv(from_rgb) / spans * (2**rgb_bits - 1)
+    return np.column_stack([linear, -linear @ [0 if full_range else 16 * step, 128 * step, 128 * step]]).astype(
+        np.float32
+    )
 
 
 def _field_filter(width: int, height: int, layout: str, matrix: int, levels: int) -> av.filter.Graph:

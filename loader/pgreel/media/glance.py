@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -42,7 +43,7 @@ class Glance:
         return cv2.norm(self.detail, cv2.NORM_L2SQR) / self.detail.size + 0.05
 
     @cached_property
-    def _evened_palette(self) -> NDArray[np.generic]:
+    def _evened_palette(self) -> NDArray[Any]:
         return _palette(cv2.convertScaleAbs(self.picture, alpha=(100 / max(self.level, 20)) ** 0.8))
 
     def recoloring(self, other: Glance) -> float:
@@ -103,6 +104,6 @@ class Glance:
         return bool(changed.mean() > 0.025)
 
 
-def _palette(picture: NDArray[np.generic]) -> NDArray[np.generic]:
+def _palette(picture: NDArray[Any]) -> NDArray[Any]:
     """The square root of the color histogram, which has unit length."""
     return np.sqrt(cv2.calcHist([picture], [0, 1, 2], None, [8, 8, 8], [0, 256] * 3).ravel() / (_WIDTH * _HEIGHT))

@@ -60,7 +60,8 @@ class SoundDecoder:
             start, self._position = self._position, self._position + part.samples
             if self._position > self._given:
                 first = max(start, self._given)
-                samples = np.nan_to_num(part.to_ndarray().reshape(-1, len(names))[first - start :], posinf=0, neginf=0)
+                samples = np.asarray(part.to_ndarray(), np.float32).reshape(-1, len(names))[first - start :]
+                samples = np.nan_to_num(samples, posinf=0, neginf=0)
                 self._given = self._position
                 yield first / self._rate, _downmix(names, self._channels) @ samples.T
 

@@ -1,6 +1,7 @@
 """High dynamic range and wide gamuts, brought down to sRGB."""
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,7 +33,7 @@ def needs_mapping(transfer: int, primaries: int) -> bool:
 
 def to_srgb(signal: NDArray[np.uint16], transfer: int, primaries: int) -> Picture:
     """Map 12-bit RGB. Light up to half of diffuse white is kept, and the rest is rolled off with its hue intact."""
-    light = _light_table(transfer).take(signal, mode="clip")
+    light: NDArray[Any] = _light_table(transfer).take(signal, mode="clip")
     if transfer == ColorTrc.ARIB_STD_B67:  # Scene light to that of a 1,000-nit display.
         light *= (cv2.transform(light, np.array([[0.2627, 0.678, 0.0593]])) ** 0.2 * (1000 / _WHITE_NITS))[..., None]
     if primaries == ColorPrimaries.UNSPECIFIED:
