@@ -115,3 +115,8 @@ def test_timecode_and_recording_date(tmp_path):
 
     found = follow(encode(tmp_path / "a.mov", two_shots(), rate=Fraction(30000, 1001), prepare=prepare))
     assert (found.start_timecode, found.recorded_at) == ("01:00:10;12", datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC))
+
+
+def test_the_nominal_rate_of_a_phone_that_stutters(tmp_path):
+    times = np.cumsum([0] + [1 / 25] * 10 + [3 / 50] + [1 / 25] * 38)
+    assert follow(encode(tmp_path / "a.mp4", two_shots(), times=times)).frame_rate == 25

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import statistics
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -81,6 +82,11 @@ class Container:
         """The exact rate, or the nominal one if it varies."""
         rates = [rate for rate in (self.video.guessed_rate, self.video.average_rate) if rate and rate < 1000]
         rate = Fraction(rates[0]) if rates else Fraction(25)
+        if self.format == "mov" and rate != self.video.average_rate:  # FFmpeg's guess fits every frame, however odd.
+            stamps = [entry.timestamp for entry in itertools.islice(self.video.index_entries, 300)]
+            steps = [later - earlier for earlier, later in itertools.pairwise(stamps) if later > earlier]
+            if steps and (usual_rate := 1 / seconds(statistics.median_low(steps), self.video)) < 0.9 * rate:
+                rate = Fraction(usual_rate).limit_denominator(100_000)
         if rate != self.video.average_rate and rate.denominator not in (1, 1001):
             nearby = [each for usual in _USUAL_RATES for each in (usual, usual * Fraction(1000, 1001))]
             nearest = min(nearby, key=lambda each: abs(each - rate))

@@ -73,7 +73,8 @@ class Screen:
         whole_width, whole_height = round(width * self.width / area.width), round(height * self.height / area.height)
         mapped = tones.needs_mapping(source.color_trc, source.color_primaries)
         size = self._stored(whole_width, whole_height)
-        if rough and source.width > 2 * size[0] and (bits := _PLANAR_BITS.get(source.format.name)):
+        bits = _PLANAR_BITS.get(source.format.name)
+        if rough and bits and source.width > 2 * size[0] and source.planes[0].line_size > 0:
             pixels = _sample(source, size, bits, 12 if mapped else 8)
         else:  # FFmpeg's packed 16-bit output is wrong at some sizes.
             pixels = self._scale(source, *size, "gbrp12le" if mapped else "rgb24", _CAREFUL).to_ndarray()
@@ -185,7 +186,7 @@ def _levels(source: av.VideoFrame) -> int:
 
 def _sample(source: av.VideoFrame, size: tuple[int, int], bits: int, rgb_bits: int) -> NDArray[Any]:
     """RGB from a few samples of each plane. Every frame gets this, and FFmpeg's scaler takes twice as long."""
-    kind, rows = np.uint8 if bits == 8 else np.uint16, 2 if source.interlaced_frame else 1
+    kind, rows = "u1" if bits == 8 else "<u2", 2 if source.interlaced_frame else 1
     luma, *chroma = (
         np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[::rows, : plane.width]
         for plane in source.planes
