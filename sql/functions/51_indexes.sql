@@ -15,7 +15,7 @@ RETURNS TABLE (
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 16, 0::float8),
+    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 0::float8),
                           ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0.42)) i (name)
     WHERE wanted IS NULL OR i.name = wanted;
     IF NOT FOUND THEN

@@ -102,7 +102,8 @@ BEGIN
         INTO many USING scope, few;
     END IF;
     IF many THEN
-        scored := reel._object_shortlist(query, scope, k);
+        scored := reel._object_shortlist(
+            query, scope, k, ARRAY(SELECT keyframe_id FROM unnest(examples) WHERE keyframe_id IS NOT NULL AND NOT negative));
     END IF;
     IF scored IS NULL THEN
         scored := ARRAY(

@@ -32,7 +32,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._object_look_up IS 'Add to the scored keyframes one of each of the shots that are nearest to each probe.';
 
-CREATE OR REPLACE FUNCTION reel._object_shortlist(query bytea, scope reel._scope, k integer) RETURNS reel._match[]
+CREATE OR REPLACE FUNCTION reel._object_shortlist(query bytea, scope reel._scope, k integer, seeds bigint[])
+RETURNS reel._match[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     probes CONSTANT varbit[] := reel._object_probes(query);
@@ -45,12 +46,12 @@ BEGIN
     -- brings more keyframes to be scored, and changes no score.
     FOR round IN 1..4 LOOP
         leads := ARRAY(SELECT b.keyframe_id FROM reel._best_shots(scored, 3 * round) b
-                       WHERE b.keyframe_id <> ALL (followed) LIMIT 3);
+                       WHERE b.keyframe_id <> ALL (followed) LIMIT 3) || CASE WHEN round = 1 THEN seeds[:6] END;
         followed := followed || leads;
         scored := reel._object_look_up(query, ARRAY(
             SELECT reel._object_probe_from(query, array_agg(r.code::varbit ORDER BY r.region))
             FROM reel.object_regions r WHERE r.keyframe_id = ANY (leads) GROUP BY r.keyframe_id),
-            scope, depth / 4, 1 / 3.0, scored);
+            scope, depth / 5, 1 / 3.0, scored);
     END LOOP;
     FOR widened IN 1..4 LOOP
         IF (SELECT count(DISTINCT shot_id) FROM unnest(scored)) >= k THEN
@@ -61,9 +62,9 @@ BEGIN
                                          ARRAY(SELECT keyframe_id FROM unnest(scored))) s);
         END IF;
         EXIT WHEN widened = 4;
-        scored := reel._object_look_up(query, probes[:1], scope, depth << (2 * widened - 1), 4 ^ widened, scored);
+        scored := reel._object_look_up(query, probes[:1], scope, depth << (2 * widened - 1), 3 ^ widened, scored);
     END LOOP;
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION reel._object_shortlist IS 'Scored keyframes of at least k shots, found through the index; NULL if it leads to fewer.';
+COMMENT ON FUNCTION reel._object_shortlist IS 'Scored keyframes of at least k shots, found through the index from a query and its own keyframes; NULL if it leads to fewer.';

@@ -25,7 +25,7 @@ LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
                 ELSE 'ready' END,
            v.index::text, v.kind, v.lists, pg_relation_size(v.index), pg_stat_get_numscans(v.index),
            table_rows, v.built_rows, p.phase,
-           coalesce(p.blocks_done::float8 / nullif(p.blocks_total, 0), p.tuples_done::float8 / nullif(p.tuples_total, 0))
+           coalesce(p.tuples_done::float8 / nullif(p.tuples_total, 0), p.blocks_done::float8 / nullif(p.blocks_total, 0))
     FROM reel._indexable($1) i
     CROSS JOIN reel._estimated_rows(i.table_name) table_rows
     LEFT JOIN reel._vector_indexes(i.table_name) v ON true

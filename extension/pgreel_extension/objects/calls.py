@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
@@ -17,9 +16,6 @@ from pgreel_extension.objects.query import example_records
 from pgreel_extension.objects.regions import first_probes, next_probe
 from pgreel_extension.objects.views import staged
 from pgreel_extension.pictures import Box
-
-# The products are small and many: threads would only wait for each other, and for other connections.
-threadpool_limits(1, "blas")
 
 _parsed = lru_cache(maxsize=4)(Query)
 

@@ -11,7 +11,9 @@ from pgreel_extension.errors import PgreelError
 _WANTED = "SELECT bool_or(state IN ('missing', 'invalid', 'stale')) FROM reel.indexes(%s)"
 _OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE') AS is_me
             FROM reel._indexable(%s) i JOIN pg_class c ON c.oid = format('reel.%%I', i.table_name)::regclass"""
-_PROGRESS = "SELECT phase, blocks_done, blocks_total FROM pg_stat_progress_create_index WHERE pid = %s"
+_PROGRESS = """SELECT phase, CASE WHEN tuples_total > 0 THEN tuples_done ELSE blocks_done END,
+                      coalesce(nullif(tuples_total, 0), blocks_total)
+               FROM pg_stat_progress_create_index WHERE pid = %s"""
 
 
 def is_wanted(connection: Connection, name: str) -> bool:
