@@ -48,7 +48,8 @@ def add_video(db, collection, thumbnails, shot_sizes):
     shots = db.execute(
         """INSERT INTO reel.shots (video_id, number, start_frame, end_frame, start_s, end_s)
            SELECT %(video)s, number, until - size, until, (until - size) / %(rate)s, until / %(rate)s
-           FROM unnest(%(sizes)s::int[], %(ends)s::int[]) WITH ORDINALITY AS s (size, until, number) RETURNING shot_id""",
+           FROM unnest(%(sizes)s::int[], %(ends)s::int[]) WITH ORDINALITY AS s (size, until, number)
+           RETURNING shot_id""",
         {"video": video_id, "rate": float(RATE), "sizes": list(shot_sizes), "ends": np.cumsum(shot_sizes).tolist()},
     )
     columns = np.arange(len(thumbnails)) / RATE, thumbnails, np.repeat([row[0] for row in shots], shot_sizes)

@@ -24,7 +24,8 @@ def run(bench):
     bench.pgreel("load", *loaded, "--features", "frames")
     random, synthetic = np.random.default_rng(0), Synthetic(bench.data)
     with bench.connect() as db:
-        size = "SELECT 600 * sum(pg_column_size(p.*)) / (SELECT sum(duration_s) FROM reel.files) FROM reel.frame_signatures p"
+        size = """SELECT 600 * sum(pg_column_size(p.*)) / (SELECT sum(duration_s) FROM reel.files)
+                  FROM reel.frame_signatures p"""
         report("signatures of ten minutes", db.execute(size).fetchone()[0] / 1e6, "MB")
         # Any frame of any shot that has a picture, with every shot as likely as any other.
         shots = db.execute(

@@ -159,12 +159,13 @@ def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
         terms = own * other, own_moves**2 + other_moves**2, (own_moves - other_moves) ** 2, (after - before) ** 2
         sums += [weights.sum(), *(weights @ term.sum(axis=1) for term in terms)]
     seconds, (score, moving, unexplained, uncertain) = sums[0], sums[1:] / sums[0]
-    # `uncertain` is the change between two raw signatures. A blend of them misses little of a small change and much
-    # of a large one. A copy that differs steadily, by a grade or a crop, also differs more in what moves.
-    steady = 2 * (1 - score) - unexplained
-    excused = min(0.55 * moving, uncertain, 0.6 * uncertain**1.5 + 0.5 * steady)
-    moves_along = unexplained <= max(0.2 * moving, excused)
+    # `uncertain` is the change between two raw signatures, which a blend of them cannot be expected to explain.
+    allowed = max(0.3 * moving, min(0.55 * moving, uncertain))
+    if line.speed != 1:
+        # A free speed fits more by chance. Only fast change, or a copy that also differs steadily, is excused then.
+        steady = 2 * (1 - score) - unexplained
+        allowed = max(0.2 * moving, min(0.55 * moving, uncertain, 0.6 * uncertain**1.5 + 0.5 * steady))
     rests_along = score >= 0.82 and unexplained <= 0.008 + 0.3 * min(uncertain, 0.05)
     start_s, end_s = edit.bounds[[stretch.windows[0].indexes[0], stretch.windows[-1].indexes[-1] + 1]].tolist()
-    is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (moves_along or rests_along)
+    is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (unexplained <= allowed or rests_along)
     return Match(line, start_s, end_s, min(float(score), 1.0), bool(is_copy))

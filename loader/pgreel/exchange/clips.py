@@ -11,7 +11,7 @@ from pathlib import Path
 from pgreel.database.connection import Connection
 from pgreel.exchange.sources import fetch_sources, timeline_rate
 from pgreel.files import written_whole
-from pgreel.media.clips import Clip, Source, prevailing
+from pgreel.media.clips import Clip, prevailing
 from pgreel.messages import progress
 from pgreel_extension.errors import InputError, PgreelError
 
@@ -74,7 +74,7 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
     clips: list[Clip] = []
     for video_id, start_s, end_s in stretches:
         if (source := sources.get(video_id)) is None:
-            raise InputError(f"there is no loaded video {video_id}")
+            raise InputError(f"no loaded video {video_id} has a file to cut from")
         if source.is_still:
             clips.append(Clip(source, 0.0, source.duration_s))
             continue

@@ -14,7 +14,8 @@ from pgreel_extension.errors import InputError
 
 _QUERY = """
     SELECT * FROM reel.videos
-    WHERE status <> 'failed' AND path IS NOT NULL AND (%(ids)s::bigint[] IS NULL OR video_id = ANY (%(ids)s))
+    WHERE status <> 'failed' AND path IS NOT NULL
+      AND (%(ids)s::bigint[] IS NULL OR video_id = ANY (%(ids)s))
       AND (%(collection)s::text IS NULL OR collection = %(collection)s)
     ORDER BY video_id"""
 
