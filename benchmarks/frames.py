@@ -52,9 +52,11 @@ def run(bench):
         report(f"of {len(own)} frames, traced to their shot", 100 * right / len(own), "%")
         report("traced to another shot", len(rows) - right)
         report(f"of {len(foreign)} frames from elsewhere, traced", len(trace(foreign)))
-        report("120 frames", seconds(lambda: trace(own[::4]), 3), "s", PAPER_S, "the paper")
+        report("120 frames", seconds(lambda: trace(own[:120]), 3), "s", PAPER_S, "the paper")
         with bench.connect() as fresh:
-            report("120 frames on a new connection", seconds(lambda: trace(own[::4], fresh)), "s", PAPER_S, "the paper")
+            report(
+                "120 frames on a new connection", seconds(lambda: trace(own[:120], fresh)), "s", PAPER_S, "the paper"
+            )
         report("one frame", seconds(lambda: trace(own[:1]), 3), "s")
 
 
@@ -64,7 +66,7 @@ def length_s(path):
 
 
 def stills(places, random):
-    """For each place, the next frame at another size, through H.264 and then JPEG, with its path and time."""
+    """For each place, the frame there at another size, through H.264 and then JPEG, with its path and time."""
     result = []
     for path in sorted({path for path, _ in places}):
         times = sorted(time_s for each, time_s in places if each == path)
@@ -73,9 +75,10 @@ def stills(places, random):
                 while times and times[0] < frame.time_s + frame.duration_s:
                     width = int(random.choice([320, 480, 640]))
                     picture = frame.rgb(width, round(width * video.height / video.width / 2) * 2)
-                    result.append((encode_jpeg(through_h264(picture), 70), str(path), frame.time_s + 0.001))
+                    if picture.std() > 4:  # A black or blank frame has no source.
+                        result.append((encode_jpeg(through_h264(picture), 70), str(path), frame.time_s + 0.001))
                     times.pop(0)
-    return result
+    return [result[index] for index in random.permutation(len(result))]
 
 
 def through_h264(picture):

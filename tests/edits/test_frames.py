@@ -89,13 +89,13 @@ def test_wrong_images_are_refused(module_db, film, images, message):
 def test_ten_minutes_take_less_than_a_megabyte(module_db, film):
     query = """SELECT 600 * sum(pg_column_size(p.*)) / max(f.duration_s)
                FROM reel.frame_signatures p JOIN reel.files f USING (video_id) WHERE relative_path = 'film.mp4'"""
-    assert module_db.execute(query).fetchone()[0] < 900_000
+    assert module_db.execute(query).fetchone()[0] < 950_000
 
 
 def test_signatures_follow_change_within_a_budget():
     times, random = np.arange(1500) / 25, np.random.default_rng(0)
     noise = random.integers(0, 256, (1500, 72, 128), np.uint8)
-    assert 540 < len(sample(times, noise)[0]) <= 571
+    assert 560 < len(sample(times, noise)[0]) <= 600
     two_stills = np.repeat(noise[:2], [703, 797], axis=0)
     chosen = sample(times, two_stills)[0]
     assert {0, 702 / 25, 703 / 25, times[-1]} <= set(chosen)

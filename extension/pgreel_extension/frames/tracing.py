@@ -27,7 +27,7 @@ _PATIENCE = 8  # Packs in a row without a match, before a still's search ends.
 _FEWEST_PACKS = 48
 _NOISE = 0.07  # How unlike its source a re-encoded frame may be...
 _MOTION = 0.6  # ...plus this share of how unlike the signatures on both sides of it are...
-_LOOSEST = 0.2  # ...up to this.
+_LOOSEST = 0.27  # ...up to this.
 _SHAPES = (16 / 9, 4 / 3, 2.39, 1.85, 9 / 16)
 
 
