@@ -54,9 +54,7 @@ def run(bench):
         report(f"of {len(foreign)} frames from elsewhere, traced", len(trace(foreign)))
         report("120 frames", seconds(lambda: trace(own[:120]), 3), "s", PAPER_S, "the paper")
         with bench.connect() as fresh:
-            report(
-                "120 frames on a new connection", seconds(lambda: trace(own[:120], fresh)), "s", PAPER_S, "the paper"
-            )
+            report("120 frames, new connection", seconds(lambda: trace(own[:120], fresh)), "s", PAPER_S, "the paper")
         report("one frame", seconds(lambda: trace(own[:1]), 3), "s")
 
 

@@ -49,7 +49,7 @@ class Edit:
     def __init__(self, packs: Sequence[Pack], video: Video, view: View, settled: Sequence[Match]) -> None:
         self.times = np.concatenate([pack.times for pack in packs]) + video.frame_s / 2
         self.edges = np.concatenate([edges(pack.thumbnails @ view.edited) for pack in packs])
-        self.featured = self.edges.any(axis=1)
+        self.featured = np.asarray(self.edges.any(axis=1))
         for match in settled:
             self.featured[slice(*np.searchsorted(self.times, [match.start_s, match.end_s]))] = False
         self.bounds = np.r_[0, (self.times[1:] + self.times[:-1]) / 2, max(video.duration_s, self.times[-1])]

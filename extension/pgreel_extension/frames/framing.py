@@ -16,6 +16,7 @@ Gray = NDArray[np.uint8]
 
 _LIFTED_BLACK = 48  # Grading may lift bars to this level.
 _NOISE, _LIT = 2, 8  # In levels above the bars.
+_LIGHT = (np.arange(256) - np.arange(_LIFTED_BLACK + 1)[:, None] - _NOISE).clip(0, _LIT).astype(np.uint8)
 _SMALLEST_AREA = 0.12
 
 
@@ -47,14 +48,16 @@ def _light(gray: Gray) -> Gray | None:
     black = sorted((gray.item(1, 1), gray.item(1, -2), gray.item(-2, 1), gray.item(-2, -2)))[1]
     if black > _LIFTED_BLACK:
         return None
-    return np.asarray(cv2.min(cv2.subtract(gray, black + _NOISE), _LIT), np.uint8)
+    return np.asarray(cv2.LUT(gray, _LIGHT[black]), np.uint8)
 
 
 def _between_bars(light: NDArray[np.generic]) -> tuple[int, int]:
     """The lines between two steps up from blank, about equally far from both sides."""
-    size = len(light)
+    size, most = len(light), max(1, float(light.max()))
+    if min(light.item(0), light.item(1), light.item(-2), light.item(-1)) > 0.15 * most:
+        return 0, size
     reach = int(0.42 * size)
-    shares = np.array([light[: reach + 2], light[: -reach - 3 : -1]], np.float32) / max(1, float(light.max()))
+    shares = np.array([light[: reach + 2], light[: -reach - 3 : -1]], np.float32) / most
     padded = np.hstack([shares[:, :1], shares])
     steps = (shares[:, 1:-1] + shares[:, 2:] - padded[:, :-3] - padded[:, 1:-2]) / 2  # Into line 1, line 2 and so on.
     outside = np.cumsum(shares[:, :reach], axis=1) / np.arange(1, reach + 1)

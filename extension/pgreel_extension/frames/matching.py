@@ -36,7 +36,11 @@ def match_edits(
     keys = sorted(codes)
     index = Index([codes.pop(key) for key in keys], pause)
     rawness, content = (np.array([by_id[video_id][name] for video_id, _ in keys]) for name in ("rawness", "content"))
-    load = lru_cache(512)(lambda *key: (row := fetch(*key)) and Pack.from_row(row))
+
+    @lru_cache(512)
+    def load(video_id: int, minute: int) -> Pack | None:
+        return None if (row := fetch(video_id, minute)) is None else Pack.from_row(row)
+
     footage = [RawFootage(timing, load, view) for view in VIEWS]
 
     def candidates(

@@ -38,7 +38,7 @@ def _choose(times: Times, frames: Gray) -> NDArray[np.intp]:
         return np.arange(len(times))
     rough = frames.reshape(-1, frames.shape[2])
     for _ in range(3):  # Halving is OpenCV's fastest reduction. It leaves 16x9.
-        rough = cv2.resize(rough, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        rough = np.asarray(cv2.resize(rough, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
     steps = np.linalg.norm(np.diff(edges(rough.reshape(len(times), -1)[:, : ROWS * COLUMNS]), axis=0), axis=1)
     # A frame counts the change on either side, so that both frames at a cut are chosen.
     change = np.maximum(steps[:-1], steps[1:]) ** 1.5  # Blending fails first where change is fast.

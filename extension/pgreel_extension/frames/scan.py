@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from pgreel_extension.frames.signatures import Codes
 
 
-@intrinsic
-def _ones(_context: Any, word: Any) -> Any:
+def _count_ones(_context: Any, word: Any) -> Any:
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+_ones: Any = intrinsic(_count_ones)
 
 
 @njit("void(Array(uint64, 2, 'C', readonly=True), uint64[:, ::1], uint8[::1])", cache=True, nogil=True)

@@ -100,7 +100,7 @@ def _views(example: Row, fetch: Fetch, number: int | None) -> Floats:
 def _framings(picture: Picture) -> Iterator[Floats]:
     """A still with and without what may be bars. A dark picture hides them, so usual shapes are tried too."""
     height, width = picture.shape[:2]
-    gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+    gray = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     boxes = [Box(0, 0, width, height)]
     if min(gray[0, 0], gray[-1, -1]) <= BLACK:
         boxes.append(inside_bars(picture))
@@ -110,7 +110,7 @@ def _framings(picture: Picture) -> Iterator[Floats]:
             if bars[0].size and 2 * x < width and 2 * y < height and max(np.mean(bar > BLACK) for bar in bars) < 0.05:
                 boxes.append(Box(x, y, width - 2 * x, height - 2 * y))
     for box in dict.fromkeys(boxes):
-        small = cv2.resize(box.cut(gray), GRAY_SIZE, interpolation=cv2.INTER_AREA)
+        small = np.asarray(cv2.resize(box.cut(gray), GRAY_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
         yield shrink(small)
         if (inner := framing(small))[2:] != GRAY_SIZE:
             yield shrink(inner.cut(small))

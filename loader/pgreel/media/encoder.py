@@ -9,11 +9,12 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 from pgreel.media.clips import Clip, prevailing
-from pgreel.media.reader import Video, VideoFrame, open_video
+from pgreel.media.frames import VideoFrame
+from pgreel.media.reader import Video, open_video
 from pgreel_extension.errors import InputError, PgreelError
 from pgreel_extension.pictures import Picture
 
@@ -54,7 +55,7 @@ class _Film:
         self.video.width, self.video.height, self.video.pix_fmt = width, height, "yuv420p"
         codec = self.video.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        codec.color_range = av.video.reformatter.ColorRange.MPEG
+        codec.color_range = ColorRange.MPEG
         self.audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
         self.audio.bit_rate = 160_000
         self.converter = VideoReformatter()
@@ -64,8 +65,8 @@ class _Film:
         frame = self.converter.reformat(
             av.VideoFrame.from_ndarray(picture, "rgb24"),
             format="yuv420p",
-            dst_colorspace="ITU709",
-            dst_color_range="MPEG",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
         )
         frame.pts, frame.time_base = self.frames, 1 / self.rate
         self.container.mux(self.video.encode(frame))
