@@ -74,7 +74,7 @@ class Finder:
 
 
 def _comparable(name: str) -> PurePosixPath:
-    return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+    return PurePosixPath(unicodedata.normalize("NFKC", name).casefold().replace("\\", "/"))
 
 
 def _shared_folders(one: PurePosixPath, other: PurePosixPath) -> int:
