@@ -19,6 +19,7 @@ _WINDOW_S = 2.0
 SHORTEST_S = 0.3
 _REACH_S = 2.5  # How far a stretch may grow beyond its windows.
 _LEAST_ALIKE = 0.55  # A frame less alike than this is better left unmatched.
+_WORTH_REFINING = 0.45
 _NEW_LINE = 0.6  # The cost of starting another line within a shot.
 _AT_A_CUT = 0.05
 
@@ -71,7 +72,7 @@ class Edit:
 def align(edit: Edit, raw: RawFootage, candidates: Candidates) -> list[Match]:
     stretches = []
     for window in edit.windows(0, len(edit.times)):
-        if len(window.times) > 1 and (line := search(raw, window, candidates(window.indexes), 0.45)):
+        if len(window.times) > 1 and (line := search(raw, window, candidates(window.indexes), _WORTH_REFINING)):
             stretches.append(_Stretch([window], line))
     for _ in range(2):
         stretches = _set_ends(edit, raw, _join(edit, raw, stretches))

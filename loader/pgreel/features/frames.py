@@ -1,5 +1,6 @@
 """Frame signatures, which the search method `frame` and edit matching share."""
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,8 +8,11 @@ from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import Frame, Watcher
+from pgreel.media.frames import VideoFrame
+from pgreel_extension.frames.framing import Gray
 from pgreel_extension.frames.packs import PACK_S, Pack, Times
 from pgreel_extension.frames.sampling import GRAY_SIZE, sample
+from pgreel_extension.pictures import Box
 
 COLUMNS = {
     "video_id": "int8",
@@ -35,7 +39,7 @@ class Signer(Watcher):
             return
         if self._times and frame.time_s // PACK_S > self._times[0] // PACK_S:
             self.minutes()
-        self._frames[len(self._times)] = frame.gray(*GRAY_SIZE)
+        self._frames[len(self._times)] = _whole(frame)
         self._times.append(frame.time_s)
 
     def minutes(self) -> list[tuple[Times, NDArray[np.uint8]]]:
@@ -44,6 +48,16 @@ class Signer(Watcher):
             self._minutes.append(sample(np.array(self._times), self._frames[: len(self._times)]))
             self._times = []
         return self._minutes
+
+
+def _whole(frame: Frame) -> Gray:
+    """With its bars. Those of the file were judged from a few frames, and an edit's other shots may reach into them."""
+    if isinstance(frame, VideoFrame) and frame.screen.area != (
+        whole := Box(0, 0, frame.screen.width, frame.screen.height)
+    ):
+        picture = frame.screen.render(frame.source, whole, *GRAY_SIZE, rough=True)
+        return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+    return frame.gray(*GRAY_SIZE)
 
 
 class Frames(Feature):
