@@ -78,7 +78,7 @@ COMMENT ON FUNCTION reel.prna IS 'The seed shots, then their neighbors by the su
 CREATE OR REPLACE FUNCTION reel.spread(
     hits reel.hit[],
     k integer DEFAULT 20,
-    seeds integer DEFAULT 3,
+    seeds integer DEFAULT 5,
     weight double precision DEFAULT 0.25,
     within_scene boolean DEFAULT false,
     video_ids bigint[] DEFAULT NULL,

@@ -1,6 +1,6 @@
 CREATE OR REPLACE FUNCTION reel.recipes() RETURNS TABLE (recipe text, interactive boolean, description text)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 12 SET search_path = pg_catalog, pg_temp AS $$
-    VALUES ('best', false, 'Object search, with any phrase, spread to neighboring shots'),
+    VALUES ('best', false, 'Object search, with any phrase, spread within the scenes of its best hits'),
            ('paper1', true, 'Dominant color, indoors or outdoors as the example clips are'),
            ('paper2', true, 'Dominant color among the shots that PRNA finds in Advanced Dominant Color scenes'),
            ('paper3', false, 'PRNA within Advanced Dominant Color scenes'),
@@ -93,7 +93,7 @@ BEGIN
     WHEN 'best' THEN
         RETURN QUERY SELECT * FROM reel.spread(
             ARRAY(SELECT h FROM reel.search_topic(topic, 'object', collection, reel._fusion_depth(k), video_ids) h),
-            k, video_ids => video_ids);
+            k, within_scene => true, video_ids => video_ids);
     WHEN 'paper1' THEN
         RETURN QUERY SELECT * FROM reel._search_colors(topic, (collection, video_ids, (
             SELECT reel.indoor_shots(indoor, collection) FROM reel.topic_is_indoor(topic) indoor WHERE indoor IS NOT NULL)), k);
