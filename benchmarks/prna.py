@@ -45,7 +45,8 @@ def fill(db, lengths, shots, videos):
     db.execute(
         """INSERT INTO reel.keyframes (shot_id, video_id, frame, time_s, area)
            SELECT shot_id, video_id, frame, frame / 25.0, '{0,0,1024,576}'
-           FROM reel.shots, generate_series(start_frame, end_frame - 1, greatest(40, (end_frame - start_frame) / 4)) frame"""
+           FROM reel.shots,
+                generate_series(start_frame, end_frame - 1, greatest(40, (end_frame - start_frame) / 4)) frame"""
     )
     db.execute("VACUUM ANALYZE")
 

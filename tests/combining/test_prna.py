@@ -17,8 +17,10 @@ def shots(module_db):
         starts = sorted({1, *rng.sample(range(1, count + 1), count // 25)})
         for number, first in enumerate(starts, 1):
             module_db.execute(
-                """WITH c AS (INSERT INTO reel.scenes (video_id, number, start_s, end_s) VALUES (%s, %s, 0, 0) RETURNING *)
-                   UPDATE reel.shots s SET scene_id = c.scene_id FROM c WHERE s.video_id = c.video_id AND s.number >= %s""",
+                """WITH c AS (INSERT INTO reel.scenes (video_id, number, start_s, end_s)
+                              VALUES (%s, %s, 0, 0) RETURNING *)
+                   UPDATE reel.shots s SET scene_id = c.scene_id FROM c
+                   WHERE s.video_id = c.video_id AND s.number >= %s""",
                 [video.video_id, number, first],
             )
     query = "SELECT s.*, end_s - start_s AS length, collection FROM reel.shots s JOIN reel.files USING (video_id)"

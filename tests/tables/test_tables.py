@@ -25,7 +25,7 @@ def read(tmp_path_factory):
         "video,start_s\né b,1.5\nc,20\n",
         "\ufeffVideo ;Start (s);\r\né b;1,5;\r\n;;\r\n c ;20,0;\r\n;;\r\n",
         "sep=;\nExport of video start times\n\nSTART;notes;File\n1,5;x;e\u0301 b\n2e1;;c",
-        'video\tstart\ré b\t"1,5"\r   \rc\t２０\r',  # noqa: RUF001
+        'video\tstart\ré b\t"1,5"\r   \rc\t２０\r',
         '```csv\n"video", "start"\n"é b", "1.5"\n# checked, twice, by me\n"video", "start"\nc, +20\n```\n',
         'video   start\n"é b"  1.5\n  c\t20\n',
         "name,video,start\nx,é b,1.500\ny,c\0,20\n",
