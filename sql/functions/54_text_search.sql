@@ -32,7 +32,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     total CONSTANT real := (SELECT c.reltuples FROM pg_class c WHERE c.oid = 'reel.text_descriptors'::regclass);
     depth CONSTANT bigint := 1000 + 10::bigint * k;
-    indexed boolean := reel._uses_index('text') AND k <= total / 100;
+    -- The deeper a search goes, the more the index misses.
+    indexed boolean := reel._uses_index('text') AND k <= total / 1000;
     matches reel._match[] := '{}';
 BEGIN
     IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name <> scope.collection) THEN
