@@ -46,10 +46,19 @@ def test_fisher_vectors_follow_their_definition_however_descriptors_are_batched(
     descriptors = clusters(seed, count)
     z, logs = posteriors(codebook, descriptors)
     shares, weights = softmax(logs, axis=1)[..., None], codebook.weights[:, None]
-    parts = (shares * z).mean(0) / np.sqrt(weights), (shares * (z**2 - 1)).mean(0) / np.sqrt(2 * weights)
-    gradient = np.concatenate(parts, axis=None)
+    by_mean = (shares * z).mean(0) / np.sqrt(weights)
+    by_deviation = (shares * (z**2 - 1)).mean(0) / np.sqrt(2 * weights)
+    parts = [part / np.abs(part).sum() / 3 for part in (shares.mean(0), by_mean, by_deviation[:, 1:])]
     vector = codebook.fisher_vector(sum(map(codebook.statistics, np.array_split(descriptors, 3))))
-    assert vector * np.abs(vector) == pytest.approx(gradient / np.abs(gradient).sum(), abs=1e-5)
+    assert vector * np.abs(vector) == pytest.approx(np.concatenate(parts, axis=None), abs=1e-5)
+
+
+def test_moments_are_alike_if_they_show_what_the_codebook_fits_well(codebook):
+    def vector(seed, side):
+        points = clusters(seed, 2000)
+        return codebook.fisher_vector(codebook.statistics(points[side * points[:, 10] > 2]))
+
+    assert vector(1, 1) @ vector(2, 1) > 0.3 + vector(1, 1) @ vector(3, -1)
 
 
 def test_no_descriptors_give_zeros(codebook):

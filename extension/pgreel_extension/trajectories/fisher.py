@@ -27,7 +27,7 @@ Statistics = NDArray[np.float64]
 class Codebook(NamedTuple):
     center: Floats
     axes: Floats
-    """Descriptor values × reduced values, scaled so that the sample has unit variance along each."""
+    """Descriptor values × reduced values, weakest first, scaled so that the sample has unit variance along each."""
     weights: Floats
     means: Floats
     variances: Floats
@@ -67,16 +67,20 @@ class Codebook(NamedTuple):
         return self._expect((descriptors - self.center) @ self.axes)[0]
 
     def fisher_vector(self, statistics: Statistics) -> Floats:
-        """The gradients by the means and then the deviations: square-rooted, of unit length, zero for no descriptor."""
+        """Each component's share, and the gradients by the means and the deviations; zeros for no descriptor.
+
+        The gradients vanish for a motion that has components of its own, which only the shares then show. They take
+        the place of the weakest axis's deviations. The three parts are square-rooted and given equal length.
+        """
         counts, sums, squares = _parts(statistics)
         means, weights = self.means.astype(np.float64), self.weights[:, None]
         by_mean = (sums - counts * means) / np.sqrt(self.variances * weights)
         by_deviation = ((squares - 2 * means * sums + counts * means**2) / self.variances - counts) / np.sqrt(
             2 * weights
         )
-        gradient = np.concatenate([by_mean, by_deviation], axis=None)
-        rooted = np.sign(gradient) * np.sqrt(np.abs(gradient))
-        return (rooted / (np.linalg.norm(rooted) or 1)).astype(np.float32)
+        rooted = [np.sign(part) * np.sqrt(np.abs(part)) for part in (counts, by_mean, by_deviation[:, 1:])]
+        scaled = [part / (3**0.5 * np.linalg.norm(part) or 1) for part in rooted]
+        return np.concatenate(scaled, axis=None).astype(np.float32)
 
     def _expect(self, points: Floats) -> tuple[Statistics, float]:
         """The statistics of reduced descriptors, and their log-likelihood up to a constant."""
