@@ -62,7 +62,7 @@ def boundaries(db, name, method):
 
 
 def run(bench):
-    folder, random = bench.data / "video", np.random.default_rng(1)
+    folder, random = bench.data / "video", np.random.default_rng(2)
     episodes = bench.folder / "episodes"
     episodes.mkdir()
     groups = {"development": DEVELOPMENT, "held-out": HELD_OUT}

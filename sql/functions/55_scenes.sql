@@ -35,11 +35,12 @@ BEGIN
         RETURN QUERY SELECT s.shot_id, 1 FROM reel.shots s WHERE s.video_id = video_id ORDER BY s.number;
         RETURN;
     END IF;
-    -- A shot without keyframes is black, and ends the scene before it.
+    -- A shot without keyframes is black, and ends the scene before it. The join is FULL to rule out a nested
+    -- loop, which the planner would pick for a video that is newer than its statistics.
     RETURN QUERY
     SELECT s.shot_id, coalesce(max(g.scene) OVER (ORDER BY s.number), 1)
-    FROM reel.shots s
-    LEFT JOIN reel._group_keyframes(
+    FROM (SELECT * FROM reel.shots s WHERE s.video_id = video_id) s
+    FULL JOIN reel._group_keyframes(
         ARRAY(SELECT (f.keyframe_id, f.shot_id, t.start_s, t.end_s, f.color_layout,
                       (SELECT @extschema:vector@.halfvec_send(d.embedding) FROM reel.object_descriptors d
                        WHERE method = 'object' AND d.keyframe_id = f.keyframe_id),
@@ -49,7 +50,6 @@ BEGIN
               WHERE f.video_id = video_id ORDER BY t.number, f.frame),
         ARRAY(SELECT p.tiles FROM reel.tile_packs p WHERE method IN ('object', 'color') AND p.video_id = video_id),
         method) g ON g.shot_id = s.shot_id
-    WHERE s.video_id = video_id
     ORDER BY s.number;
 END
 $$;
@@ -62,19 +62,20 @@ LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     shot_ids bigint[];
     numbers integer[];
+    scene_ids bigint[];
 BEGIN
     PERFORM FROM reel.files f WHERE f.video_id = video_id FOR NO KEY UPDATE;
     SELECT array_agg(g.shot_id), array_agg(g.scene) INTO shot_ids, numbers FROM reel.group_shots(video_id, method) g;
     DELETE FROM reel.scenes c WHERE c.video_id = video_id;
-    WITH grouped AS (
-        SELECT * FROM unnest(shot_ids, numbers) g (shot_id, number)
-    ), scenes AS (
+    WITH stored AS (
         INSERT INTO reel.scenes AS c (video_id, number, start_s, end_s)
         SELECT video_id, g.number, min(s.start_s), max(s.end_s)
-        FROM grouped g JOIN reel.shots s ON s.shot_id = g.shot_id GROUP BY g.number ORDER BY g.number
+        FROM unnest(shot_ids, numbers) g (shot_id, number) JOIN reel.shots s ON s.shot_id = g.shot_id
+        GROUP BY g.number ORDER BY g.number
         RETURNING c.scene_id, c.number)
-    UPDATE reel.shots s SET scene_id = c.scene_id FROM grouped g JOIN scenes c ON c.number = g.number WHERE s.shot_id = g.shot_id;
-    RETURN coalesce(numbers[cardinality(numbers)], 0);
+    SELECT array_agg(c.scene_id ORDER BY c.number) INTO scene_ids FROM stored c;
+    UPDATE reel.shots s SET scene_id = scene_ids[g.number] FROM unnest(shot_ids, numbers) g (shot_id, number) WHERE s.shot_id = g.shot_id;
+    RETURN coalesce(cardinality(scene_ids), 0);
 END
 $$;
 COMMENT ON FUNCTION reel.store_scenes IS 'Replace a video''s rows in reel.scenes by those of reel.group_shots, and count them.';

@@ -9,12 +9,12 @@ import pytest
 @pytest.fixture(scope="module")
 def oracle(shared_data, module_db):
     oracle = json.loads((shared_data / "mpeg7" / "oracle.json").read_text())
-    module_db.execute("CREATE TABLE images (n integer, image bytea)")
+    module_db.execute("CREATE TEMPORARY TABLE images (n integer, image bytea)")
     for n, name in enumerate(oracle["order"]):
         image = (shared_data / "mpeg7" / oracle["images"][name]["file"]).read_bytes()
         module_db.execute("INSERT INTO images VALUES (%s, %s)", [n, image])
     module_db.execute(
-        """CREATE TABLE described AS
+        """CREATE TEMPORARY TABLE described AS
            SELECT n, reel.dominant_color(image) AS colors, reel.color_layout(image) AS short,
                   reel.color_layout(image, 64, 64) AS long, reel.color_layout(image, 64, 28) AS middle FROM images"""
     )

@@ -35,7 +35,7 @@ def stored(module_db):
         add_tiles(module_db, video.video_id, keyframes)
         stored |= {keyframe_id: tiles for keyframe_id, _, tiles in keyframes}
     module_db.execute(
-        "CREATE TABLE plain AS SELECT t.*, shot_id FROM reel.tiles t JOIN reel.keyframes USING (keyframe_id)"
+        "CREATE TEMPORARY TABLE plain AS SELECT t.*, shot_id FROM reel.tiles t JOIN reel.keyframes USING (keyframe_id)"
     )
     return stored
 

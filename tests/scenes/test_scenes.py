@@ -19,10 +19,13 @@ from support.rows import add_video
 
 
 def by_camera(cameras, length_s=5.0):
-    """Scenes of shots that are alike only if their letters are the same."""
+    """Scenes of shots that are as alike as real ones from one camera if their letters are the same, else unrelated."""
     letters, starts_s = np.array(list(cameras)), length_s * np.arange(len(cameras))
     scenes = links.linked_scenes(
-        np.arange(len(cameras)), starts_s, starts_s + length_s, lambda a, b: (letters[a] == letters[b]) - 0.5
+        np.arange(len(cameras)),
+        starts_s,
+        starts_s + length_s,
+        lambda a, b: np.where(letters[a] == letters[b], 0.6, -0.3),
     )
     return "|".join("".join(letters[np.equal(scenes, scene)]) for scene in sorted(set(scenes)))
 
@@ -64,7 +67,7 @@ def test_the_division_has_the_most_votes(seed, count, longest_s):
             total -= links.BRIEF_COST * max(0, 1 - (times[shots[-1] + 1] - times[shots[0]]) / links.BRIEF_S)
             for i, side in itertools.product(shots, (-1, 1)):
                 if mine := [link[frozenset((i, j))] for j in shots if 0 < side * (j - i) <= links.REACH]:
-                    total += min(max(*mine, links.VOTES[0]), links.VOTES[1])
+                    total += min(max((max(mine) + np.mean(mine)) / 2, links.VOTES[0]), links.VOTES[1])
         return total
 
     found = links.linked_scenes(shot_of, times[:-1], times[1:], lambda one, other: evidence[one, other])

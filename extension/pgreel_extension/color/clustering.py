@@ -6,22 +6,20 @@ reference's divisions by zero come to, and it also marks the centers not in use.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from pgreel_extension.color.compiled import entry, inner, summing
+from pgreel_extension.color.descriptors import MAX_COLORS
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Labels = NDArray[np.int32]
 
-CLUSTERS = 8
 NEAR = 255
 """The squared distance under which two colors count as the same."""
 
-_helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_summing = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"reassoc", "nsz"})
 
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@entry
 def cluster(
     tiles: Floats,
     centers: Floats,
@@ -49,7 +47,7 @@ def cluster(
                 near[tile, i] |= np.uint8(_distance(pixels, i, center, j) < NEAR) << j
 
 
-@_helper
+@inner
 def _split_and_refine(
     pixels: Floats, centers: Floats, sizes: Doubles, spreads: Doubles, labels: Labels, errors: Floats
 ) -> None:
@@ -62,9 +60,9 @@ def _split_and_refine(
         error = _total(errors)
         gain = (previous - error) / previous if previous > 0 else 0.0
         previous = error
-        if count == CLUSTERS and gain <= 0.01:
+        if count == MAX_COLORS and gain <= 0.01:
             return
-        if count == 1 or (count < CLUSTERS and gain < 0.02):
+        if count == 1 or (count < MAX_COLORS and gain < 0.02):
             _measure(pixels, centers, count, labels, spreads)
             widest, most = 0, 0.0
             for j in range(count):
@@ -79,9 +77,9 @@ def _split_and_refine(
             _assign(pixels, centers, count, labels, errors)
 
 
-@_helper
+@inner
 def _merge(centers: Floats, sizes: Doubles) -> int:
-    count = CLUSTERS
+    count = MAX_COLORS
     while count > 1:
         least, gone, kept = np.inf, 0, 0
         for i in range(count):
@@ -105,13 +103,13 @@ def _merge(centers: Floats, sizes: Doubles) -> int:
     return count
 
 
-@_helper
+@inner
 def _distance(pixels: Floats, i: int, centers: Floats, j: int) -> np.float32:
     light, u, v = pixels[0, i] - centers[j, 0], pixels[1, i] - centers[j, 1], pixels[2, i] - centers[j, 2]
     return light * light + u * u + v * v
 
 
-@_helper
+@inner
 def _assign(pixels: Floats, centers: Floats, count: int, labels: Labels, errors: Floats) -> None:
     """Label each pixel with its nearest center, the first of equals. A pass over the pixels tries two centers."""
     for first in range(0, count, 2):
@@ -124,7 +122,7 @@ def _assign(pixels: Floats, centers: Floats, count: int, labels: Labels, errors:
             errors[i], labels[i] = least, label
 
 
-@_summing
+@summing
 def _update(pixels: Floats, centers: Floats, count: int, labels: Labels, sizes: Doubles) -> None:
     """Move each center to the mean of its pixels, or to black if it has none."""
     for j in range(count):
@@ -140,7 +138,7 @@ def _update(pixels: Floats, centers: Floats, count: int, labels: Labels, sizes: 
         centers[j, 0], centers[j, 1], centers[j, 2] = light / size, u / size, v / size
 
 
-@_summing
+@summing
 def _measure(pixels: Floats, centers: Floats, count: int, labels: Labels, spreads: Doubles) -> None:
     for j in range(count):
         for axis in range(3):
@@ -151,7 +149,7 @@ def _measure(pixels: Floats, centers: Floats, count: int, labels: Labels, spread
             spreads[j, axis] = total
 
 
-@_summing
+@summing
 def _total(errors: Floats) -> float:
     total = 0.0
     for i in range(len(errors)):

@@ -22,12 +22,12 @@ _VARIANCE_SHIFTS = np.array([2, 1, 0])
 class Descriptors(NamedTuple):
     """One row for each descriptor, with room for eight colors. Those in use come first; the rest have percentage 0."""
 
-    percentages: NDArray[np.uint8]
-    colors: NDArray[np.uint16]
+    percentages: NDArray[np.integer]
+    colors: NDArray[np.integer]
     """Five bits each of red, green and blue."""
-    variances: NDArray[np.uint8]
+    variances: NDArray[np.integer]
     """One bit each for L, u and v."""
-    coherency: NDArray[np.uint8]
+    coherency: NDArray[np.integer]
 
     @classmethod
     def of(cls, percentages: Any, colors: Any, variances: Any, coherency: Any) -> Descriptors:

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from pgreel_extension.color.compiled import entry, inner
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors, palette, similarity
 from pgreel_extension.color.packs import HEADER_BYTES, MALFORMED, PER_KEYFRAME
 from pgreel_extension.errors import InputError
@@ -26,10 +26,7 @@ _ROUNDING = 1e-5
 _MAX_TILES = 2**16 + 272
 """Above any count in a header, and no power of two, so that rows of this length do not collide in the cache."""
 
-# Without Numba's runtime, a slice costs no atomic count of references. These functions allocate nothing.
-_entry = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-_helper = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_similarity = _helper(similarity)
+_similarity = inner(similarity)
 
 
 def nearest_tiles(
@@ -53,8 +50,8 @@ def nearest_tiles(
         _fill_table(table, luv, examples.colors[example], weights[example], counts[example], own[example])
     query = (tables, luv, examples.colors, weights, counts, own)
     wanted = np.unique(np.array([each for each in shot_ids or () if each is not None], np.int64))
-    room = (np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64))
-    room += (np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))  # type: ignore[assignment]
+    sums, places = np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64)
+    room = (sums, places, np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))
     if k == 0 or (shot_ids is not None and not len(wanted)):
         return []
 
@@ -73,7 +70,8 @@ def nearest_tiles(
             found[:count] = best
             if count == k:
                 worst, worst_shot = best[-1].item()[:2]
-    return [(*place, math.sqrt(squared)) for squared, *place in _best_of_each_shot(found[:count])[:k].tolist()]
+    nearest = _best_of_each_shot(found[:count])[:k].tolist()
+    return [(shot_id, keyframe_id, tile, math.sqrt(squared)) for squared, shot_id, keyframe_id, tile in nearest]
 
 
 def _best_of_each_shot(found: Array) -> Array:
@@ -81,7 +79,7 @@ def _best_of_each_shot(found: Array) -> Array:
     return ranked[np.sort(np.unique(ranked["shot_id"], return_index=True)[1])]
 
 
-@_entry
+@entry
 def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: int, own: float) -> None:
     """For every color, the example's two terms of the squared distance from a tile of that color alone."""
     for color in range(len(table)):
@@ -91,7 +89,7 @@ def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: 
             table[color] -= 2 * weights[j] * _color_similarity(luv, color, np.int64(colors[j]))
 
 
-@_entry
+@entry
 def _scan(
     data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, count: int, room: Any
 ) -> int:
@@ -101,12 +99,12 @@ def _scan(
     """
     sums, places, tile_colors, tile_weights = room
     bounds, starts, cursors = sums[0], places[0], places[1]
-    at = 0
+    at = np.int64(0)
     while at < len(data):
         if at + HEADER_BYTES > len(data):
             return -1
         planes = data[at : at + HEADER_BYTES].view(np.uint16)
-        tiles, total = np.int64(planes[0]), 0
+        tiles, total = np.int64(planes[0]), np.int64(0)
         for j in range(MAX_COLORS):
             if j and planes[j] > planes[j - 1]:
                 return -1
@@ -152,7 +150,7 @@ def _scan(
     return count
 
 
-@_helper
+@inner
 def _bound(
     tables: Array,
     planes: Array,
@@ -180,7 +178,7 @@ def _bound(
     return passing
 
 
-@_helper
+@inner
 def _add_plane(table: Array, colors: Array, shares: Array, looked_up: Array, terms: Array, totals: Array) -> None:
     # The look-ups have a loop of their own, as they would keep the arithmetic from being vectorized.
     for i in range(len(colors)):
@@ -191,7 +189,7 @@ def _add_plane(table: Array, colors: Array, shares: Array, looked_up: Array, ter
         totals[i] += weight
 
 
-@_helper
+@inner
 def _contains(rising: Array, value: int) -> bool:
     low, high = 0, len(rising) - 1
     while low < high:
@@ -200,7 +198,7 @@ def _contains(rising: Array, value: int) -> bool:
     return rising[low] == value
 
 
-@_helper
+@inner
 def _squared_distance(query: Any, colors: Array, weights: Array, count: int) -> float:
     """From the nearest positive example, multiplied by how many times nearer a negative one is."""
     tables, luv, example_colors, example_weights, counts, own = query
@@ -217,12 +215,12 @@ def _squared_distance(query: Any, colors: Array, weights: Array, count: int) -> 
     return positive * positive / negative if negative < positive else positive
 
 
-@_entry
+@entry
 def _own_overlap(luv: Array, colors: Array, weights: Array, count: int) -> float:
     return _overlap(luv, colors, weights, count, colors, weights, count)
 
 
-@_helper
+@inner
 def _overlap(
     luv: Array, colors: Array, weights: Array, count: int, other_colors: Array, other_weights: Array, other_count: int
 ) -> float:
@@ -235,7 +233,7 @@ def _overlap(
     return total
 
 
-@_helper
+@inner
 def _color_similarity(luv: Array, one: int, other: int) -> float:
     light, u, v = luv[0, one] - luv[0, other], luv[1, one] - luv[1, other], luv[2, one] - luv[2, other]
     return _similarity(light * light + u * u + v * v)

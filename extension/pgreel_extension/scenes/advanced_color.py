@@ -12,6 +12,8 @@ COLORFUL = 24
 """How far a pixel's channels must lie apart for it to count."""
 MOST_GAIN = (1.5, 255, 255)
 """Spreading the red channel fully would give most pictures a red cast."""
+SATURATION = 4
+"""A mean of many colors is so dull that without this gain most pictures would round to gray."""
 SMOOTHING = 2
 """Shots on either side that vote on a shot's color."""
 
@@ -24,7 +26,8 @@ def advanced_dominant_color(picture: Picture) -> list[int]:
     spread = np.clip((pixels - low) * np.minimum(255 / np.maximum(high - low, 1), MOST_GAIN), 0, 255)
     colorful = np.ptp(pixels, axis=1) >= COLORFUL
     mean = (spread[colorful] if colorful.any() else pixels).mean(axis=0)
-    return [(0, 128, 255)[round(level / 127.5)] for level in mean.tolist()]
+    vivid = np.clip(mean.mean() + SATURATION * (mean - mean.mean()), 0, 255)
+    return [(0, 128, 255)[round(level / 127.5)] for level in vivid.tolist()]
 
 
 def runs_of_color(shots: Sequence[Sequence[Sequence[int]]]) -> list[int]:

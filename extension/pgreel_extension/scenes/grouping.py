@@ -32,16 +32,17 @@ def group_shots(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method:
 
 
 def _evidence(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: str) -> Evidence:
+    """The weights and thresholds were chosen on episodes spliced from the development sources of the benchmark."""
     palettes = _palette_likeness(keyframes, packs) if packs else None
     if method == "object":
         vectors = np.array([np.frombuffer(row["embedding"], ">f2", offset=4) for row in keyframes], np.float32)
         if palettes is None:
-            return lambda one, other: np.vecdot(vectors[one], vectors[other]) - 0.35
-        return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.4 * palettes(one, other) - 0.55
+            return lambda one, other: np.vecdot(vectors[one], vectors[other]) - 0.27
+        return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.2 * palettes(one, other) - 0.39
     layouts = np.array([row["color_layout"] for row in keyframes])
     if palettes is None:
-        return lambda one, other: 0.35 - layout_distances(layouts[one], layouts[other]) / 100
-    return lambda one, other: palettes(one, other) - layout_distances(layouts[one], layouts[other]) / 400 - 0.51
+        return lambda one, other: 0.42 - layout_distances(layouts[one], layouts[other]) / 100
+    return lambda one, other: palettes(one, other) - layout_distances(layouts[one], layouts[other]) / 400 - 0.47
 
 
 def _palette_likeness(keyframes: Sequence[Row], packs: Iterable[bytes]) -> Evidence:

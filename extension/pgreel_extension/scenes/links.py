@@ -1,9 +1,9 @@
 """Scenes as stretches of shots that link to one another.
 
-Two shots link as well as their most alike keyframes. Within a scene, each shot votes with its best link to an earlier
-shot and with its best link to a later one, for the scene or against it. The division with the most votes wins. A link
-may pass over several shots, so a return to an earlier camera holds a dialogue together even if shot and reverse shot
-look nothing alike.
+Two shots link as well as their most alike keyframes. Within a scene, each shot votes for the scene or against it, once
+with its links to earlier shots and once with those to later ones: halfway between the best link and their mean. The
+division with the most votes wins. A link may pass over several shots, so a return to an earlier camera holds a dialogue
+together even if shot and reverse shot look nothing alike.
 """
 
 from collections.abc import Callable
@@ -18,15 +18,15 @@ Evidence = Callable[[Rows, Rows], Floats]
 
 REACH = 6
 """How many shots away a link may end."""
-FADING = 0.004
+FADING = 0.005
 """What a link loses for each second between its shots."""
-VOTES = (-0.15, 0.2)
+VOTES = (-0.15, 0.3)
 """The bounds of a vote, so that neither one cutaway nor one chance likeness decides."""
-BRIEF_S, BRIEF_COST = 4.0, 0.7
+BRIEF_S, BRIEF_COST = 4.0, 1.0
 """A scene shorter than this pays a part of the cost, which keeps inserts from being scenes."""
 FAR_S = 120.0
 """Keyframes this far apart are mostly from different scenes."""
-UNRELATED, MOST_SHARED = -0.2, 0.25
+UNRELATED, MOST_SHARED = -0.12, 0.25
 """Evidence above the first value between far keyframes is the film's own look, and is discounted up to the second."""
 _PAIRS = 2048
 
@@ -93,6 +93,7 @@ def _shared_look(times_s: Floats, evidence: Evidence) -> float:
 def _edge_votes(links: Floats) -> Floats:
     """What the first 1, 2, .. shots of a scene gain by losing their links to shots before it, for each first shot."""
     votes = np.zeros((len(links) + REACH, REACH + 1))
-    votes[: len(links), 1:] = np.maximum.accumulate(links, axis=1).clip(*VOTES)
+    best, mean = np.maximum.accumulate(links, axis=1), links.cumsum(axis=1) / np.arange(1, REACH + 1)
+    votes[: len(links), 1:] = np.clip((best + mean) / 2, *VOTES)
     gains = votes - votes[:, -1:]
     return np.cumsum([gains[n : n + len(links), n] for n in range(REACH + 1)], axis=0).T
