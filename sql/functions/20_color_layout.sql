@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION reel.color_layout(image bytea, luma integer DEFAULT 6
 RETURNS reel.color_layout_codes
 LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE COST 100000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.color.examples import layout_of
-return layout_of(image, luma=luma, chroma=chroma)
+return layout_of(image, luma, chroma)
 $$;
 COMMENT ON FUNCTION reel.color_layout(bytea, integer, integer) IS
     'The MPEG-7 color layout of an image file. The numbers of coefficients are 6 and 3, 21 and 6, 64 and 28, or 64 and 64.';

@@ -20,13 +20,13 @@ return dominant_color_of(image, area, box, mask)
 $$;
 COMMENT ON FUNCTION reel._example_dominant_color IS 'The dominant colors of the marked part of an example.';
 
-CREATE OR REPLACE FUNCTION reel._example_color_layout(image bytea, area integer[], box integer[], mask bytea)
-RETURNS reel.color_layout_codes
-LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE COST 100000 SET search_path = pg_catalog, pg_temp AS $$
-from pgreel_extension.color.examples import layout_of
-return layout_of(image, area, box, mask)
+CREATE OR REPLACE FUNCTION reel._example_layouts(image bytea, area integer[], box integer[], mask bytea)
+RETURNS SETOF reel.color_layout_codes
+LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE ROWS 1 COST 100000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.color.examples import example_layouts
+return example_layouts(image, area, box, mask)
 $$;
-COMMENT ON FUNCTION reel._example_color_layout IS 'The color layout of the marked part of an example.';
+COMMENT ON FUNCTION reel._example_layouts IS 'The color layout of the marked part of an example, and another without black bars.';
 
 CREATE OR REPLACE FUNCTION reel._unpack_tiles(pack bytea, keyframe_id bigint, area integer[])
 RETURNS TABLE (tile integer, box integer[], dominant_color reel.dominant_colors)
@@ -100,7 +100,10 @@ BEGIN
     INTO positive, negative
     FROM reel._pictured_examples(examples, 'layout') e
     LEFT JOIN reel.keyframes f ON f.keyframe_id = e.keyframe_id AND e.box IS NULL AND e.mask IS NULL
-    CROSS JOIN format(distance, VARIADIC coalesce(f.color_layout, reel._example_color_layout(e.image, e.area, e.box, e.mask))) d (call);
+    CROSS JOIN LATERAL (SELECT f.color_layout WHERE f.color_layout IS NOT NULL
+                        UNION ALL
+                        SELECT reel._example_layouts(e.image, e.area, e.box, e.mask) WHERE f.color_layout IS NULL) l (codes)
+    CROSS JOIN format(distance, VARIADIC l.codes) d (call);
     -- Sorting out the nearest keyframes is much cheaper than grouping all of them, and a shot seldom has more than five.
     LOOP
         EXECUTE format($query$

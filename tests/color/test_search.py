@@ -113,3 +113,8 @@ def test_pixels_outside_a_mask_do_not_count(db, method):
     spoiled = np.where(mask[..., None], frame(1), frame(2))
     scores = [match(db, method, {"image": png(image), "mask": png(mask)}) for image in (frame(1), spoiled)]
     assert scores[0] == scores[1] != match(db, method, {"image": png(spoiled)})
+
+
+def test_black_bars_around_a_query_do_not_change_its_layout(db):
+    barred = np.pad(frame(2), ((40, 40), (0, 0), (0, 0)))
+    assert search(db, barred, "layout")[0] == search(db, frame(2), "layout")[0]

@@ -5,6 +5,7 @@ from typing import Any
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
+from pgreel_extension.pictures import read_picture
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 
@@ -18,10 +19,18 @@ def dominant_color_of(
     return dominant_color(part.cut(picture), seen).to_sql()[0]
 
 
-def layout_of(
-    image: bytes, area: Numbers = None, box: Numbers = None, mask: bytes | None = None, luma: int = 6, chroma: int = 3
-) -> list[int]:
+def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
     if (luma, chroma) not in LAYOUT_LENGTHS:
         raise InputError(f"luma and chroma are one of {', '.join(map(str, LAYOUT_LENGTHS))}; got {(luma, chroma)}")
+    return color_layout(read_picture(image), luma, chroma)
+
+
+def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> list[list[int]]:
+    """A whole image with black bars is also described without them: stills are stored with theirs, videos without."""
     picture, part, seen = read_marked(image, area, box, mask)
-    return color_layout(part.cut(picture), luma, chroma, seen)
+    parts = {part}
+    if area is None and box is None and mask is None:
+        from pgreel_extension.bars import inside_bars
+
+        parts.add(inside_bars(picture))
+    return [color_layout(each.cut(picture), mask=seen) for each in parts]
