@@ -19,7 +19,7 @@ _WINDOW_S = 2.0
 SHORTEST_S = 0.3
 _REACH_S = 2.5  # How far a stretch may grow beyond its windows.
 _LEAST_ALIKE = 0.55  # A frame less alike than this is better left unmatched.
-_WORTH_REFINING = 0.45
+_WORTH_REFINING = 0.3
 _NEW_LINE = 0.6  # The cost of starting another line within a shot.
 _AT_A_CUT = 0.05
 
@@ -56,7 +56,8 @@ class Edit:
         self.bounds = np.r_[0, (self.times[1:] + self.times[:-1]) / 2, max(video.duration_s, self.times[-1])]
         self.weights = np.diff(self.bounds).clip(1e-3, 0.5).astype(np.float32)
         shot_ids = np.concatenate([pack.shot_ids for pack in packs])
-        jumps = np.einsum("ij,ij->i", self.edges[1:], self.edges[:-1]) < 0.25
+        alike = np.r_[1, np.einsum("ij,ij->i", self.edges[1:], self.edges[:-1]), 1]
+        jumps = (alike[1:-1] < 0.25) & (np.minimum(alike[:-2], alike[2:]) > 0.7)  # Fast action differs on every frame.
         self.cuts = np.r_[True, (np.diff(shot_ids) != 0) | (jumps & (np.diff(self.times) < 1.5 * video.frame_s))]
         """Whether there is a cut before each signature."""
 

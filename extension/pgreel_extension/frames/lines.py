@@ -21,8 +21,8 @@ FLOOR = 0.001
 _GRID_S = 0.1
 _MARGIN_S = 10
 _PEAKS = 16
-_STEADY = 0.2  # The weight of a difference that lasts through a window, as a logo or a grade does.
-_OTHER_SPEED = 0.3  # The cost of a speed other than 1.
+_STEADY = 0.08  # The weight of a difference that lasts through a window, as a logo or a grade does.
+_OTHER_SPEED = 0.15  # The cost of a speed other than 1.
 
 
 class Video(NamedTuple):

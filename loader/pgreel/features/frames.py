@@ -52,10 +52,8 @@ class Signer(Watcher):
 
 def _whole(frame: Frame) -> Gray:
     """With its bars. Those of the file were judged from a few frames, and an edit's other shots may reach into them."""
-    if isinstance(frame, VideoFrame) and frame.screen.area != (
-        whole := Box(0, 0, frame.screen.width, frame.screen.height)
-    ):
-        picture = frame.screen.render(frame.source, whole, *GRAY_SIZE, rough=True)
+    if isinstance(frame, VideoFrame) and frame.screen.area[2:] != (size := (frame.screen.width, frame.screen.height)):
+        picture = frame.screen.render(frame.source, Box(0, 0, *size), *GRAY_SIZE, rough=True)
         return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
     return frame.gray(*GRAY_SIZE)
 
