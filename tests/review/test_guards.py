@@ -165,6 +165,16 @@ def test_an_export_does_not_replace_another_kind_of_run(ask, module_db):
     assert "already a run" in ask("api/runs", {"run": "precious"}).text
 
 
+def test_it_stops_cleanly_while_a_paused_video_holds_a_connection(module_pgreel, module_db, folder):
+    video_id = add_file(module_db, folder, "long.mp4", "0" * 50_000_000)
+    with reviewing(module_pgreel.environment) as address:
+        connection = http.client.HTTPConnection(urlsplit(address).netloc)
+        connection.request("GET", f"{urlsplit(address).path}api/videos/{video_id}/file")
+        response = connection.getresponse()
+    assert response.status == 200
+    connection.close()
+
+
 def test_a_taken_port_is_reported(address, module_pgreel):
     assert "cannot listen on port" in module_pgreel("review", "--port", urlsplit(address).port, status=1).stderr
 

@@ -42,10 +42,18 @@ def serve(dsn: str | None, port: int, searcher: str | None) -> None:
         suppress(KeyboardInterrupt),
     ):
         app = Guards(_application(Site(dsn, searcher, Path(folder))), token)
-        config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=3)
+        config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none")
         say(f"Reviewing {database}. Open this address, and press Ctrl+C to stop.")
         print(f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/", flush=True)
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up first: a paused video never finishes its download, and this cancels searches. Writes go on."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
 
 
 def _login_name(otherwise: str) -> str:

@@ -9,7 +9,7 @@ import { picture } from "./picture.js";
 import { exampleStrip } from "./topics.js";
 import { clock, count, facts, fileName, score } from "./words.js";
 
-const FIRST_K = 108;
+const FIRST_K = 100;
 const MOST_K = 1000;
 const IMAGE_PLACEHOLDER = "decode('…', 'base64')";
 
