@@ -47,6 +47,8 @@ def run(bench):
             times, precisions = search(db, queries)
             report(f"warm top 100 among {total:,}", 1000 * statistics.median(times), "ms")
         compare_with_scan(db, queries, times, precisions)
+        deep = "SELECT count(DISTINCT shot_id) FROM reel.search_keyframe(%s, %s::int[], k => 1000)"
+        report("a top 1,000", seconds(lambda: scalar(db, deep, queries[0][:2])), "s")
         with bench.connect() as fresh:
             report("first search on a new connection", search(fresh, queries[:1])[0][0], "s")
         indexed = seconds(lambda: copies.fill(total + 3000))

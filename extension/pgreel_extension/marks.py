@@ -26,7 +26,7 @@ def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -
     """With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame."""
     picture = read_picture(image)
     height, width = picture.shape[:2]
-    shown = Box(*area or (0, 0, width, height))
+    shown = Box(0, 0, width, height) if area is None else Box.inside(area, 2**31, 2**31)
     wanted = shown if box is None else _within(box, shown, of_frame=area is not None)
     left, across = _scaled(wanted.x - shown.x, wanted.width, width, shown.width)
     top, down = _scaled(wanted.y - shown.y, wanted.height, height, shown.height)

@@ -6,11 +6,19 @@ return calls.staged_score(plpy, query, image, area, box, mask)
 $$;
 COMMENT ON FUNCTION reel._staged_score IS 'What a query scores in a frame of clutter where one of its examples is small.';
 
+CREATE OR REPLACE FUNCTION reel._title_score(query bytea) RETURNS double precision
+LANGUAGE plpython3u STABLE STRICT COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.objects import calls
+return calls.title_score(plpy, query)
+$$;
+COMMENT ON FUNCTION reel._title_score IS 'The most that a query scores on title cards with unrelated words.';
+
 CREATE OR REPLACE FUNCTION reel._appearance_threshold(topic text, query bytea) RETURNS double precision
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    -- Unrelated frames seldom score above 0.22, whatever the query.
+    -- Unrelated frames seldom score above 0.22, unless the object is lettering and they show some.
     WITH expected AS (
-        SELECT greatest(0.25, 0.75 * avg(reel._staged_score(query, e.image, e.area, e.box, e.mask))) AS threshold
+        SELECT greatest(0.25, reel._title_score(query) + 0.04,
+                        0.75 * avg(reel._staged_score(query, e.image, e.area, e.box, e.mask))) AS threshold
         FROM (SELECT * FROM reel._pictured_examples(reel._topic_examples(topic), 'object') WHERE NOT negative LIMIT 4) e
     ), judged AS (
         SELECT r.relevant, max(reel._object_score(query, d.patches, d.grid_columns)) AS score

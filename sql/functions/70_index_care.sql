@@ -21,7 +21,7 @@ LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
     SELECT i.name,
            CASE WHEN v.index IS NULL THEN CASE WHEN table_rows >= i.needed_from THEN 'missing' ELSE 'not needed' END
                 WHEN NOT v.valid THEN CASE WHEN b.running THEN 'building' ELSE 'invalid' END
-                WHEN table_rows > 2 * v.built_rows OR table_rows < v.built_rows / 4 THEN 'stale'
+                WHEN table_rows > 2 * v.built_rows OR table_rows BETWEEN 1 AND v.built_rows / 4 THEN 'stale'
                 ELSE 'ready' END,
            v.index::text, v.kind, v.lists, pg_relation_size(v.index), pg_stat_get_numscans(v.index),
            table_rows, v.built_rows, p.phase,

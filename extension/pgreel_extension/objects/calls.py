@@ -14,8 +14,8 @@ from pgreel_extension.objects.matching import Query
 from pgreel_extension.objects.patches import BITS, NETWORK, Floats, embed_keyframe
 from pgreel_extension.objects.query import example_records
 from pgreel_extension.objects.regions import first_probes, next_probe
-from pgreel_extension.objects.views import staged
-from pgreel_extension.pictures import Box
+from pgreel_extension.objects.staging import staged, title_cards
+from pgreel_extension.pictures import Box, Picture
 
 _parsed = lru_cache(maxsize=4)(Query)
 
@@ -35,12 +35,17 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
 
 
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
-    marked, scores = read_marked(image, area, box, mask), []
-    for share in (0.02, 0.04, 0.08):
-        frame = staged(marked, share)
-        grid = embed_keyframe(stored_session(plpy, NETWORK), frame)[1]
-        scores.append(score(query, pack(frame, grid), grid.shape[1]))
-    return sum(scores) / len(scores)
+    marked = read_marked(image, area, box, mask)
+    return float(np.mean([_frame_score(plpy, query, staged(marked, share)) for share in (0.02, 0.04, 0.08)]))
+
+
+def title_score(plpy: Any, query: bytes) -> float:
+    return max(_frame_score(plpy, query, card) for card in title_cards())
+
+
+def _frame_score(plpy: Any, query: bytes, frame: Picture) -> float:
+    grid = embed_keyframe(stored_session(plpy, NETWORK), frame)[1]
+    return score(query, pack(frame, grid), grid.shape[1])
 
 
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:

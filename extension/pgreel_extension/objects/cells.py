@@ -38,7 +38,7 @@ class Cells(NamedTuple):
 
 def pack(picture: Picture, grid: Floats) -> bytes:
     cells = np.empty(grid.shape[:2], _CELL)
-    cells["bits"], cells["color"] = sign_bits(sharpened(grid)), mean_colors(picture, *cells.shape)
+    cells["bits"], cells["color"] = sign_bits(sharpened(grid)), mean_colors(picture, len(grid), grid.shape[1])
     return cells.tobytes()
 
 

@@ -44,18 +44,8 @@ def pasted_patches(network: InferenceSession, example: Marked, rows: int, column
     cutout = _resized(example.box.cut(example.picture), rows, columns)
     cutout.putalpha(coverage(example, cutout.height, cutout.width))
     size = (columns + 2 * _MARGIN) * PATCH, (rows + 2 * _MARGIN) * PATCH
-    backdrops = {0: Image.new("RGB", size, "gray"), _TILT: _clutter(1, *size), -_TILT: _clutter(2, *size)}
+    backdrops = {0: Image.new("RGB", size, "gray"), _TILT: clutter(1, *size), -_TILT: clutter(2, *size)}
     return np.mean([_pasted(network, cutout, *each) for each in backdrops.items()], axis=0)
-
-
-def staged(example: Marked, share: float) -> Picture:
-    """A frame of clutter in which the object takes this share of the area."""
-    frame = _clutter(3, 336, 196).copy()
-    scale = (share * frame.width * frame.height / example.box.width / example.box.height) ** 0.5
-    width, height = np.clip(np.rint(scale * np.array(example.box[2:])), 1, frame.size).astype(int).tolist()
-    cutout = Image.fromarray(example.box.cut(example.picture)).resize((width, height), _BICUBIC, reducing_gap=3)
-    frame.paste(cutout, ((frame.width - width) // 3, (frame.height - height) // 3), coverage(example, height, width))
-    return np.asarray(frame)
 
 
 def coverage(example: Marked, rows: int, columns: int) -> Image.Image:
@@ -99,7 +89,7 @@ def _embed(network: InferenceSession, image: Image.Image) -> Floats:
 
 
 @lru_cache(maxsize=64)
-def _clutter(seed: int, width: int, height: int) -> Image.Image:
+def clutter(seed: int, width: int, height: int) -> Image.Image:
     """Overlapping shapes of all sizes, which have the statistics of a photograph and show nothing."""
     # Unlike a Generator's, this stream is the same in every release of NumPy.
     draws = np.random.RandomState(seed).random_sample((500, 7))

@@ -11,7 +11,7 @@ from pgreel_extension.objects.patches import PATCH, TRAINED_GRID
 
 WHITENING = Path(__file__).with_name("dinov2_whitening.npz")
 WIDTH, HEADS, LAYERS = 384, 6, 12
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def build(folder: Path) -> bytes:
