@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
@@ -12,11 +13,11 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
-from pgreel.media.clips import Clip, prevailing
-from pgreel.media.frames import VideoFrame
+from pgreel.media.clips import Clip, Source, prevailing
+from pgreel.media.frames import VideoFrame, resize
 from pgreel.media.reader import Video, open_video
 from pgreel_extension.errors import InputError, PgreelError
-from pgreel_extension.pictures import Picture
+from pgreel_extension.pictures import Picture, read_picture
 
 SAMPLE_RATE = 48_000
 MAX_SIDE = 4096
@@ -36,11 +37,9 @@ def write_mp4(
             film = _Film(container, rate, _even(width * scale), _even(height * scale))
             for clip in clips:
                 try:
-                    with open_video(clip.source.path) as video:
-                        film.add_sound(video, clip)
-                        for picture in _pictures(video, clip, rate, film.video.width, film.video.height):
-                            film.add_picture(picture)
-                            advance()
+                    for picture in film.play(clip):
+                        film.add_picture(picture)
+                        advance()
                 except InputError as error:
                     raise PgreelError(f"{clip.source.path}: {error}") from None
             container.mux([*film.video.encode(), *film.audio.encode()])
@@ -61,6 +60,18 @@ class _Film:
         self.converter = VideoReformatter()
         self.frames = self.samples = 0
 
+    def play(self, clip: Clip) -> Iterator[Picture]:
+        """Add a clip's sound, and give its pictures."""
+        source, size = clip.source, (self.video.width, self.video.height)
+        if source.is_still:
+            self._add_sound(None, clip)
+            still = _fitted(partial(resize, read_picture(source.path.read_bytes())), source, *size)
+            yield from itertools.repeat(still, clip.length(self.rate))
+            return
+        with open_video(source.path) as video:
+            self._add_sound(video, clip)
+            yield from _pictures(video, clip, self.rate, size)
+
     def add_picture(self, picture: Picture) -> None:
         frame = self.converter.reformat(
             av.VideoFrame.from_ndarray(picture, "rgb24"),
@@ -72,8 +83,8 @@ class _Film:
         self.container.mux(self.video.encode(frame))
         self.frames += 1
 
-    def add_sound(self, video: Video, clip: Clip) -> None:
-        """Call before the clip's pictures. Its length is counted from the film's start, so it never drifts."""
+    def _add_sound(self, video: Video | None, clip: Clip) -> None:
+        """Its length is counted from the film's start, so it never drifts."""
         count = round((self.frames + clip.length(self.rate)) / self.rate * SAMPLE_RATE) - self.samples
         for samples in _sound(video, clip, count):
             frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
@@ -82,35 +93,44 @@ class _Film:
             self.samples += frame.samples
 
 
-def _sound(video: Video, clip: Clip, count: int) -> Iterator[NDArray[np.float32]]:
+def _sound(video: Video | None, clip: Clip, count: int) -> Iterator[NDArray[np.float32]]:
     start_s = float(clip.start_frame / clip.source.rate)
     for first in range(0, count, _SOUND_STEP):
         numbers = np.arange(first, min(first + _SOUND_STEP, count))
+        if video is None:
+            yield np.zeros((2, len(numbers)), np.float32)
+            continue
         from_s = start_s + first / SAMPLE_RATE
         samples = video.sound(from_s, from_s + len(numbers) / SAMPLE_RATE, SAMPLE_RATE, channels=2)
         fade = np.minimum(np.minimum(numbers, count - 1 - numbers) / _FADE_SAMPLES, 1)
         yield np.ascontiguousarray(samples * fade, np.float32)
 
 
-def _pictures(video: Video, clip: Clip, rate: Fraction, width: int, height: int) -> Iterator[Picture]:
-    """For each frame of the film, the source frame that is showing at its middle, fitted between black bars."""
-    scale = min(width / video.width, height / video.height)
-    inner_width, inner_height = (
-        whole if whole - side * scale < 2 else _even(side * scale)
-        for whole, side in ((width, video.width), (height, video.height))
-    )
-    top, left = (height - inner_height) // 4 * 2, (width - inner_width) // 4 * 2
-    start_s, last_s = clip.start_s, max(clip.start_s, clip.end_s - 0.001)
-    frames = _frames_from(video, 0 if clip.source.is_still else start_s)
+def _pictures(video: Video, clip: Clip, rate: Fraction, size: tuple[int, int]) -> Iterator[Picture]:
+    """For each frame of the film, the source frame that is showing at its middle."""
+    last_s = max(clip.start_s, clip.end_s - 0.001)
+    frames = _frames_from(video, clip.start_s)
     showing, coming, picture = next(frames), next(frames, None), None
     for number in range(clip.length(rate)):
-        time_s = min(start_s + (number + 0.5) / rate, last_s)
+        time_s = min(clip.start_s + (number + 0.5) / rate, last_s)
         while coming is not None and coming.time_s <= time_s + 1e-6:
             showing, coming, picture = coming, next(frames, None), None
         if picture is None:
-            picture = np.zeros((height, width, 3), np.uint8)
-            picture[top : top + inner_height, left : left + inner_width] = showing.rgb(inner_width, inner_height)
+            picture = _fitted(showing.rgb, clip.source, *size)
         yield picture
+
+
+def _fitted(render: Callable[[int, int], Picture], source: Source, width: int, height: int) -> Picture:
+    """A picture of the source, between black bars if its shape differs."""
+    scale = min(width / source.width, height / source.height)
+    inner_width, inner_height = (
+        whole if whole - side * scale < 2 else _even(side * scale)
+        for whole, side in ((width, source.width), (height, source.height))
+    )
+    top, left = (height - inner_height) // 4 * 2, (width - inner_width) // 4 * 2
+    picture = np.zeros((height, width, 3), np.uint8)
+    picture[top : top + inner_height, left : left + inner_width] = render(inner_width, inner_height)
+    return picture
 
 
 def _frames_from(video: Video, start_s: float) -> Iterator[VideoFrame]:
