@@ -71,6 +71,16 @@ Table(
 )
 
 Table(
+    "file_copies",
+    metadata,
+    part_of("files.video_id", primary_key=True),
+    Column("root", Text, ForeignKey("roots.name", onupdate="CASCADE"), primary_key=True),
+    Column("relative_path", Text, primary_key=True),
+    Column("modified_ns", BigInteger, nullable=False),
+    comment="The rows behind reel.copies.",
+)
+
+Table(
     "scenes",
     metadata,
     identity("scene_id"),

@@ -24,6 +24,13 @@ LEFT JOIN reel._mounted_roots r ON r.name = f.root;
 
 COMMENT ON VIEW reel.videos IS 'Every file that a load has met, with the reason if it failed. A still is a video of one frame.';
 
+CREATE OR REPLACE VIEW reel.copies AS
+SELECT c.video_id, rtrim(r.directory, '/') || '/' || c.relative_path AS path, c.root, c.relative_path, c.modified_ns
+FROM reel.file_copies c
+JOIN reel._mounted_roots r ON r.name = c.root;
+
+COMMENT ON VIEW reel.copies IS 'Further files with the same content as a video, which is stored once.';
+
 CREATE OR REPLACE VIEW reel.collection_contents AS
 SELECT c.name AS collection,
        count(f.video_id) FILTER (WHERE f.status <> 'failed') AS videos,

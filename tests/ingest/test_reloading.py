@@ -31,11 +31,17 @@ def judge(db, name):
 
 
 def test_unchanged_touched_and_copied_files_add_nothing(db, load, folder):
-    before = ids_by_name(db), contents(db)
+    before = ids_by_name(db), contents(db)[0]
     os.utime(folder / "a.mp4", (0, 0))
     shutil.copy(folder / "b.mp4", folder / "0 copy.mp4")
     assert "2 unchanged, 1 skipped as a copy" in load()
-    assert (ids_by_name(db), contents(db)) == before
+    assert (ids_by_name(db), contents(db)[0]) == before
+    copy = (before[0]["b.mp4"], str(folder / "0 copy.mp4"))
+    assert db.execute("SELECT video_id, path FROM reel.copies").fetchall() == [copy]
+
+    (folder / "b.mp4").unlink()
+    assert "1 moved" in load()
+    assert db.execute("TABLE reel.copies").fetchall() == []
 
 
 def test_files_that_swap_names_keep_their_rows(db, load, folder):

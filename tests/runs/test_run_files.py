@@ -58,11 +58,10 @@ def test_a_topic_number_saved_as_a_decimal(db, key):
     assert db.execute("SELECT topic, shot_id FROM reel.judgments").fetchall() == [("9099", 1)]
 
 
-def test_a_skipped_copy_stands_for_its_original(db, key, tmp_path):
-    for name, content in [("c.jpg", "same"), ("copy.jpg", "same"), ("other.jpg", "else")]:
-        (tmp_path / name).write_text(content)
-    db.execute("UPDATE reel.roots SET directory = %s", [str(tmp_path)])
-    db.execute("UPDATE reel.files SET size_bytes = 4 WHERE relative_path = 'c.jpg'")
+def test_a_skipped_copy_stands_for_its_original(db, key):
+    db.execute(
+        "INSERT INTO reel.file_copies SELECT video_id, root, 'copy.jpg', 0 FROM reel.videos WHERE path ~ 'c.jpg'"
+    )
     assert key("topic,image\nred car,photos/copy.jpg") == {6: True}
     with pytest.raises(InputError, match=r"no video named 'other\.jpg'"):
         key("topic,image\nred car,other.jpg")

@@ -1,13 +1,11 @@
 """Finding the shots and topics that the rows of a user's table refer to."""
 
-import filecmp
 import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -63,31 +61,11 @@ class TopicFinder:
         return alike[0]
 
 
-class _Copies:
+def _copies(connection: Connection, sources: list[Source]) -> list[Source]:
     """A load keeps one of several identical files, but a table may name any of them."""
-
-    def __init__(self, sources: list[Source], table_folder: Path) -> None:
-        self._sources, self._table_folder = sources, table_folder
-
-    @cached_property
-    def _beside(self) -> dict[str, list[Path]]:
-        """The files in the folders of loaded videos, by name."""
-        files = defaultdict(list)
-        for folder in {source.path.parent for source in self._sources}:
-            with suppress(OSError):
-                for path in folder.iterdir():
-                    files[path.name].append(path)
-        return files
-
-    def original(self, name: str) -> Source | None:
-        listed = self._table_folder / name.replace("\\", "/")
-        for path in [listed, *self._beside.get(listed.name, [])]:
-            with suppress(OSError):
-                size = path.stat().st_size
-                same = [s for s in self._sources if s.size_bytes == size and filecmp.cmp(path, s.path, shallow=False)]
-                if len(same) == 1:
-                    return same[0]
-        return None
+    by_id = {source.video_id: source for source in sources}
+    rows = connection.execute("SELECT video_id, path FROM reel.copies WHERE video_id = ANY (%s)", [list(by_id)])
+    return [replace(by_id[row.video_id], path=Path(row.path)) for row in rows]
 
 
 class ShotFinder:
@@ -98,7 +76,7 @@ class ShotFinder:
         self._connection = connection
         self._where = "loaded" if collection is None else f"in collection {collection!r}"
         sources = fetch_sources(connection, collection=collection) if "video" in table else []
-        self._videos, self._copies = Finder(sources), _Copies(sources, table.path.parent)
+        self._videos, self._copies = Finder(sources), Finder(_copies(connection, sources))
         self._shots_of: dict[int, list[Any]] = {}
         names = {row.text(column) for row in table for column in ("shot", "shot_id") if row.has(column)}
         query = "SELECT name, reel._shots_named(name, %s) FROM unnest(%s::text[]) name"
@@ -131,7 +109,7 @@ class ShotFinder:
     def _video(self, row: Row) -> Source:
         name = row.text("video")
         try:
-            source = self._videos.find(name) or self._copies.original(name)
+            source = self._videos.find(name) or self._copies.find(name)
         except InputError as error:
             raise row.error(f"{error}, or give --collection") from None
         if source is None:

@@ -44,7 +44,8 @@ def load(dsn: str | None, request: Request) -> bool:
         say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))
         wanted = frozenset(feature.name for feature in choose(_feature_names(connection, request)))
         connection.execute("INSERT INTO reel.collections (name) VALUES (%s) ON CONFLICT DO NOTHING", [collection])
-        jobs, outcomes = Planner(connection, collection, request.force).plan(found, wanted, shots_for)
+        planner = Planner(connection, collection, request.force)
+        jobs, outcomes = planner.plan(found, wanted, shots_for)
         for outcome in outcomes:
             _tell(outcome)
         features = choose(sorted(wanted.union(*(job.features for job in jobs))))
@@ -53,6 +54,7 @@ def load(dsn: str | None, request: Request) -> bool:
                 feature.prepare(connection)
             outcomes += _run(connection, Batch(dsn, collection, features, request.force), jobs, request)
             connection.execute("SELECT reel._finish_load(%s)", [collection])
+        planner.record_copies()
         for feature in features:
             feature.finish(connection, collection)
     _summarize(outcomes, found, time.monotonic() - started)

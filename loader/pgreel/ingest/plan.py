@@ -28,6 +28,10 @@ class Planner:
         self._by_path = defaultdict(list)
         for row in rows:
             self._by_path[Path(row.path)].append(row)
+        query = "SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id) WHERE collection = %s"
+        self._old_copies = {Path(row.path): row for row in connection.execute(query, [collection])}
+        self._new_copies: list[Job] = []
+        self._stale_copies: list[Any] = []
         self._roots = {Path(row.directory): row.name for row in connection.execute("TABLE reel._mounted_roots")}
 
     def plan(self, found: Found, features: frozenset[str], shots_for: ShotsFor) -> tuple[list[Job], list[Outcome]]:
@@ -43,9 +47,27 @@ class Planner:
                 jobs.append(Job(path, *self._locate(path, folder), Stamp.of(path), features, shots_for(path)))
         jobs = self._identified(jobs)
         homes = self._settle(jobs)
+        self._new_copies = [job for job in jobs if job.fingerprint and homes[job.fingerprint] != job.path]
+        self._stale_copies = [row for path, row in self._old_copies.items() if path in found.files]
         steps = [self._step(job, homes[job.fingerprint] if job.fingerprint else job.path) for job in jobs]
         work = {step.fingerprint or step.path: step for step in reversed(steps) if isinstance(step, Job)}
         return [*reversed(work.values())], outcomes + [step for step in steps if isinstance(step, Outcome)]
+
+    def record_copies(self) -> None:
+        """Once the work is done, note which of the planned files repeat a stored video."""
+        with self._connection.transaction(), self._connection.cursor() as cursor:
+            cursor.executemany(
+                "DELETE FROM reel.file_copies WHERE (video_id, root, relative_path) = (%s, %s, %s)",
+                [(row.video_id, row.root, row.relative_path) for row in self._stale_copies],
+            )
+            cursor.executemany(
+                """INSERT INTO reel.file_copies SELECT video_id, %s, %s, %s FROM reel.files
+                   WHERE fingerprint = %s AND collection = %s AND status <> 'failed' ON CONFLICT DO NOTHING""",
+                [
+                    (job.root, job.relative_path, job.stamp.modified_ns, job.fingerprint, self._collection)
+                    for job in self._new_copies
+                ],
+            )
 
     def _locate(self, path: Path, folder: Path | None) -> tuple[str, str]:
         """A named folder is a root. A named file goes under the nearest root above it, or makes its folder one."""
@@ -64,7 +86,8 @@ class Planner:
         return [replace(job, fingerprint=read[job.path]) if job.path in read else job for job in jobs]
 
     def _stored_content(self, path: Path, stamp: Stamp) -> bytes | None:
-        rows = (row for row in self._by_path.get(path, ()) if row.status != "failed")
+        rows = [row for row in self._by_path.get(path, ()) if row.status != "failed"]
+        rows += [self._old_copies[path]] if path in self._old_copies else []
         return next((row.fingerprint for row in rows if (row.size_bytes, row.modified_ns) == stamp), None)
 
     def _content(self, path: Path) -> bytes | None:
