@@ -1,6 +1,6 @@
 """Object search among 200,000 keyframes: the shortlist beside the scan, and what the index costs.
 
-The logo collection lies among distractors made from the real keyframes of all other footage in the reference data.
+The logo collection lies among distractors made from the real keyframes of the reference data's films and shots.
 Each is a copy in which a different 6% of the 256 bit positions is flipped, in every patch and region alike. They
 form shots of three keyframes.
 """
@@ -34,7 +34,7 @@ def run(bench):
     logos, video = bench.data / "logos", bench.data / "video"
     bench.pgreel("load", logos / "collection", "--collection", "logos", "--features", "object")
     bench.pgreel("load", logos / "examples", "--collection", "examples", "--features", "object")
-    footage = bench.data / "shots", video / "films", video / "raw"
+    footage = bench.data / "shots", video / "films"
     bench.pgreel("load", *footage, "--collection", "footage", "--features", "object")
     with bench.connect() as db:
         queries, copies = keyframe_queries(db, read_topics(logos)), Copies(db, "footage")

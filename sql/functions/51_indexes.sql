@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION reel._scope_condition(scope reel._scope) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT concat_ws(' AND ', 'true',
         CASE WHEN (scope).collection IS NOT NULL
              THEN 'video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = ($1).collection)' END,
