@@ -28,7 +28,8 @@ class Planner:
         self._by_path = defaultdict(list)
         for row in rows:
             self._by_path[Path(row.path)].append(row)
-        query = "SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id) WHERE collection = %s"
+        query = """SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id)
+                   WHERE collection = %s"""
         self._old_copies = {Path(row.path): row for row in connection.execute(query, [collection])}
         self._new_copies: list[Job] = []
         self._stale_copies: list[Any] = []
