@@ -12,6 +12,8 @@ from alembic import command
 from fixtures.database import as_owner, fresh_database
 from pgreel.database import extension, programs, schema
 from pgreel_extension import __version__
+from pgreel_migrations.tables import metadata
+from sqlalchemy import NullPool, create_engine
 from support.command import Pgreel
 
 ROOT = Path(__file__).parents[2]
@@ -23,8 +25,22 @@ def names(db, query):
 
 
 @pytest.mark.filterwarnings("ignore:Did not recognize type")
-def test_the_migrations_make_exactly_todays_tables(module_admin_dsn):
+def test_alembic_finds_nothing_to_migrate(module_admin_dsn):
     command.check(schema.alembic_config(module_admin_dsn))
+
+
+def test_the_migrations_make_exactly_todays_tables(server):
+    """Alembic's own comparison passes over checks, defaults and our types."""
+    with fresh_database(server, "template0") as migrated, fresh_database(server, "template0") as made:
+        migrated, made = as_owner(server, migrated), as_owner(server, made)
+        schema.upgrade(migrated)
+        with create_engine(
+            "postgresql+psycopg://", creator=lambda: psycopg.connect(made), poolclass=NullPool
+        ).begin() as db:
+            db.exec_driver_sql("CREATE EXTENSION plpython3u; CREATE EXTENSION vector; CREATE EXTENSION pgreel")
+            metadata.create_all(db)
+        command.stamp(schema.alembic_config(made), "head")
+        assert definition(migrated) == definition(made)
 
 
 def test_alembics_own_command_works(module_admin_dsn):
