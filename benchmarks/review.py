@@ -57,6 +57,7 @@ def _browsing(bench, context):
             devtools.send("Network.enable")
             devtools.send("Network.setCacheDisabled", {"cacheDisabled": True})
         for _, view, shots in itertools.product(range(REPEATS), views[100], sizes):
+            pages[shots].bring_to_front()  # A tab in the background is drawn rarely.
             pages[shots].wait_for_timeout(300)
             times[view, shots].append(pages[shots].evaluate(TIMED, [{"hash": views[shots][view]}, "main img"]))
     for view in views[100]:
