@@ -98,4 +98,4 @@ def test_nonsense_gets_a_clear_error(showcase):
                     careless = name.startswith("_") and error.sqlstate == "38000" and "None" in str(error)
                     if error.sqlstate[:2] not in ("22", "23", "54", "55") and not careless:
                         unclear[name, error.diag.message_primary[:100]] = call.as_string(db)[-200:]
-    assert unclear == {}
+    assert not unclear, "\n".join(map(str, unclear.items()))

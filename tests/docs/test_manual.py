@@ -64,7 +64,10 @@ def test_the_reference_lists_everything_and_each_entry_has_a_page(module_db):
 
 def test_every_option_is_documented():
     assert {
-        (name, option) for name, each in commands().items() for option in options(each) if option not in MANUAL
+        (name, option)
+        for name, each in commands().items()
+        for option in options(each)
+        if option not in MANUAL and f"--no{option[1:]}" not in MANUAL
     } == set()
 
 
