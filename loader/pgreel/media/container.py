@@ -26,6 +26,8 @@ _FORMATS = (
 _STILL_BRANDS = ("heic", "heix", "mif1")
 _USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
 _LONGEST_GAP_S = 10.0
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+"""PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8. Later ones accept them, and lack the option."""
 
 
 class Container:
@@ -37,7 +39,7 @@ class Container:
             if not self.size:
                 raise InputError("the file is empty")
             options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
-            self._file = av.open(f"file:{path.absolute()}", container_options=options, metadata_errors="replace")
+            self._file = av.open(f"file:{path.absolute()}", container_options=options, **_LENIENT_TAGS)
         except OSError as error:
             raise InputError(f"the file cannot be read: {error.strerror}") from None
         except av.FFmpegError:
