@@ -28,7 +28,8 @@ Length (frames),Length (timecode),Length (seconds)
 def shots_of(tmp_path):
     def shots_of(text, video="a.mp4", only_video=True, name="shots.csv"):
         (tmp_path / name).write_text(text)
-        shots = read_shots(tmp_path / name).for_video(tmp_path / video, only_video)
+        paths = [tmp_path / video] if only_video else [tmp_path / video, tmp_path / "unlisted.mp4"]
+        shots = read_shots(tmp_path / name).for_videos(paths)[paths[0]]
         return shots and [(round(shot.start_s, 6), round(shot.end_s, 6), shot.name) for shot in shots]
 
     return shots_of
@@ -76,12 +77,40 @@ def test_timecodes_and_frames_use_the_videos_rate(shots_of, tmp_path):
     assert shots_of("start,end\n00:00:00:12,00:00:01:00\n") == shots_of("start_frame,end_frame\n12,24\n") == expected
 
 
-def test_folders_tell_files_of_one_name_apart(tmp_path):
-    (tmp_path / "shots.csv").write_text("video,start,end\nday1\\a.mp4,0,1\nday2/a.mp4,0,2\n")
-    lists = read_shots(tmp_path / "shots.csv")
-    assert [lists.for_video(Path(f"/x/day{day}/a.mp4"), False)[0].end_s for day in (1, 2)] == [1, 2]
+def test_a_duration_does_not_count_from_the_start_timecode(shots_of, tmp_path):
+    encode(tmp_path / "a.mov", two_shots(frames=1), prepare=lambda video: video.metadata.update(timecode="01:00:00:00"))
+    assert shots_of("start,duration\n01:00:01:00,00:00:02:00\n", "a.mov") == [(1, 3, None)]
+
+
+def ends_of(tmp_path, listed, files):
+    """The nth listed name has one shot, which ends at n seconds."""
+    rows = "".join(f"{name},0,{n}\n" for n, name in enumerate(listed.split(), 1))
+    (tmp_path / "shots.csv").write_text("video,start,end\n" + rows)
+    found = read_shots(tmp_path / "shots.csv").for_videos([Path("/x", name) for name in files.split()])
+    return [shots and shots[0].end_s for shots in found.values()]
+
+
+@pytest.mark.parametrize(
+    ("listed", "files", "ends"),
+    [
+        ("day1\\a.mp4 day2/a.mp4", "day1/a.mp4 day2/a.mp4 day3/a.mp4", [1, 2, None]),
+        ("day1/a.mp4 day2/a.mp4", "day1/a.mp4 day3/a.mp4", [1, None]),
+        ("day1/a.mp4", "day2/a.mp4 day1/a.mp4", [None, 1]),
+        ("D:/old/a.mp4", "new/a.mp4 b.mp4", [1, None]),
+        ("a.mp4", "a.mov a.mp4 a.jpg", [None, 1, None]),
+        ("a", "a.mov a.mp4 a.jpg", [1, 1, None]),
+        ("7", "film.mp4", [1]),
+        ("7", "8.mp4", [None]),
+    ],
+)
+def test_a_name_stands_for_the_file_that_fits_it_best(tmp_path, listed, files, ends):
+    assert ends_of(tmp_path, listed, files) == ends
+
+
+@pytest.mark.parametrize(("listed", "files"), [("a.mov a.avi", "a.mp4"), ("a.mp4", "1/a.mp4 2/a.mp4")])
+def test_a_tie_is_refused(tmp_path, listed, files):
     with pytest.raises(InputError, match="may mean"):
-        lists.for_video(Path("/x/day3/a.mp4"), False)
+        ends_of(tmp_path, listed, files)
 
 
 @pytest.mark.parametrize(

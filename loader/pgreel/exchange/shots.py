@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from functools import cached_property
@@ -16,6 +17,7 @@ from pgreel.exchange.markup import is_xml, read_xml
 from pgreel.exchange.tables import Row, Table, read_table, read_text
 from pgreel.exchange.timecode import is_timecode, parse_time
 from pgreel.media.footage import GivenShot
+from pgreel.media.suffixes import STILL_SUFFIXES
 from pgreel_extension.errors import InputError
 
 # Where a table gives one time in several ways, as PySceneDetect's does, the first of these counts.
@@ -37,13 +39,14 @@ _COLUMNS = {
 _MEDIA_TIME = re.compile(r"T(\d{1,3}):([0-5]?\d):([0-5]?\d):(\d{1,9})F([1-9]\d{0,8})", re.ASCII)
 _BARE_TIMES = re.compile(r"\s*\d[\d:.]*([ \t,;]+\d[\d:.]*)?[ \t,;]*$", re.MULTILINE)
 _OVERLAP_S = 0.05  # Rounded times may overlap by about a frame.
+_Fit = tuple[int, bool, bool]
 
 
 class ShotLists:
     """The rows of one file by video. A video's rows are checked when they are asked for."""
 
     def __init__(self, table: Table, file_names: dict[str, str]) -> None:
-        self._table = table
+        self._table, self._file_names = table, file_names
         self._rows: dict[str, list[Row]] = defaultdict(list)
         for row in table:
             self._rows[row.text("video") if "video" in table else ""].append(row)
@@ -53,24 +56,44 @@ class ShotLists:
             for stem in {path.stem, path.name}:
                 self._by_stem[stem].append((path, video))
 
-    def for_video(self, video_path: Path, only_video: bool) -> list[GivenShot] | None:
-        """The shots of a file, or None if it is not listed. A lone list that names no file fits the only video."""
-        video = self._find(_comparable(str(video_path.absolute())))
-        if video is None and only_video and len(self._rows) == 1:
-            video = next((each for each in self._rows if not each or each.isdecimal()), None)
-        return None if video is None else _shots(self._rows[video], _Clock(video_path))
+    def for_videos(self, paths: Sequence[Path]) -> dict[Path, list[GivenShot] | None]:
+        """The shots of each file, or None if it is not listed. A listed name stands for the file that fits it best."""
+        fits = sorted(((fit, path, video) for path in paths for fit, video in self._fits(path)), reverse=True)
+        chosen: dict[Path, tuple[_Fit, str]] = {}
+        taken: dict[str, tuple[_Fit, Path]] = {}
+        for fit, path, video in fits:
+            (own_fit, own), (rival_fit, rival) = chosen.get(path, (fit, video)), taken.get(video, (fit, path))
+            if own_fit > fit or rival_fit > fit:
+                continue
+            if own != video:
+                raise InputError(f"{self._table.path}: both {own!r} and {video!r} may mean {path.name}")
+            if rival.parent != path.parent:  # Side by side, they are one film in two formats.
+                raise InputError(f"{self._table.path} may mean {path} or {rival}; name the folder in its column video")
+            chosen[path], taken[video] = (fit, video), (fit, path)
+        videos = {path: video for path, (_, video) in chosen.items()}
+        if not videos and len(paths) == 1 == len(self._rows) and self._is_nameless(*self._rows, paths[0]):
+            videos = dict(zip(paths, self._rows, strict=True))
+        return {path: _shots(self._rows[videos[path]], _Clock(path)) if path in videos else None for path in paths}
 
-    def _find(self, path: PurePosixPath) -> str | None:
-        def closeness(listed: PurePosixPath) -> tuple[int, bool]:
-            folders = zip(listed.parent.parts[::-1], path.parent.parts[::-1], strict=False)
-            return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], folders))), listed.name == path.name
+    def _fits(self, path: Path) -> Iterator[tuple[_Fit, str]]:
+        """A folder may have been renamed since, unless the list needs it to tell namesakes apart."""
+        name = _comparable(str(path.absolute()))
+        namesakes = self._by_stem.get(name.stem, ())
+        any_folder = len({listed.parent for listed, _ in namesakes}) == 1
+        for listed, video in namesakes:
+            if any_folder or listed.parent.name in ("", name.parent.name):
+                yield _fit(listed, name), video
 
-        ranked = sorted(
-            ((closeness(listed), video) for listed, video in self._by_stem.get(path.stem, ())), reverse=True
-        )
-        if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
-            raise InputError(f"{self._table.path}: both {ranked[0][1]!r} and {ranked[1][1]!r} may mean {path.name}")
-        return ranked[0][1] if ranked else None
+    def _is_nameless(self, video: str, path: Path) -> bool:
+        """Whether a list says nothing against this file: it names none, or has an id that nothing explains."""
+        return not video or (video.isdecimal() and video not in self._file_names and not path.stem.isdecimal())
+
+
+def _fit(listed: PurePosixPath, path: PurePosixPath) -> _Fit:
+    """How many folders agree, whether the ending does, and whether the file is a video and not its poster."""
+    folders = zip(listed.parent.parts[::-1], path.parent.parts[::-1], strict=False)
+    shared = len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], folders)))
+    return shared, listed.name == path.name, path.suffix not in STILL_SUFFIXES
 
 
 def read_shots(path: Path) -> ShotLists:
@@ -129,7 +152,10 @@ class _Clock:
             return 3600 * hours + 60 * minutes + seconds + frames / rate + (last_frame_s if column in _ENDS else 0)
         if ":" in text:
             try:
-                return parse_time(text, *self._timing) if is_timecode(text) else parse_time(text)
+                if not is_timecode(text):
+                    return parse_time(text)
+                rate, start_timecode = self._timing
+                return parse_time(text, rate, None if column == "length" else start_timecode)
             except InputError as error:
                 raise row.error(str(error)) from None
         value = float(row.integer(column) / self._timing[0]) if column.endswith("_frame") else row.number(column)

@@ -90,8 +90,7 @@ def _given_shots(file: Path | None, found: Found) -> ShotsFor:
         return lambda path: None
     from pgreel.exchange.shots import read_shots
 
-    lists = read_shots(file)
-    shots = {path: lists.for_video(path, len(found.files) == 1) for path in found.files}
+    shots = read_shots(file).for_videos(list(found.files))
     unlisted = [path for path, given in shots.items() if given is None]
     if len(unlisted) == len(shots):
         raise InputError(f"{file} lists the shots of none of these files")
