@@ -30,19 +30,21 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel.remove_topic IS 'Remove a topic with its examples, its judgments and its part of every run.';
 
-CREATE OR REPLACE FUNCTION reel._marked_region(image bytea, size integer[], INOUT box integer[], INOUT mask bytea)
+CREATE OR REPLACE FUNCTION reel._marked_region(image bytea, frame integer[], area integer[], INOUT box integer[], INOUT mask bytea)
 LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.examples import marked_region
-return marked_region(image, size, box, mask)
+return marked_region(image, frame, area, box, mask)
 $$;
-COMMENT ON FUNCTION reel._marked_region IS 'Check a box or mask against an image or a frame size, and give their stored form.';
+COMMENT ON FUNCTION reel._marked_region IS 'Check a box or mask against an image or a frame, and give their stored form.';
 
-CREATE OR REPLACE FUNCTION reel._frame_size(keyframe_id bigint) RETURNS integer[]
+CREATE OR REPLACE FUNCTION reel._keyframe_region(keyframe_id bigint, INOUT box integer[], INOUT mask bytea)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_keyframe($1);
-    SELECT ARRAY[v.width, v.height] FROM reel.keyframes f JOIN reel.files v USING (video_id) WHERE f.keyframe_id = $1
+    SELECT r.*
+    FROM reel.keyframes f JOIN reel.files v USING (video_id), reel._marked_region(NULL, ARRAY[0, 0, v.width, v.height], f.area, $2, $3) r
+    WHERE f.keyframe_id = $1
 $$;
-COMMENT ON FUNCTION reel._frame_size IS 'The width and height of the frame that a keyframe was taken from.';
+COMMENT ON FUNCTION reel._keyframe_region IS 'Check a box or mask against a keyframe, and give their stored form.';
 
 CREATE OR REPLACE FUNCTION reel._add_example(topic text, example reel._example) RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -61,7 +63,7 @@ CREATE OR REPLACE FUNCTION reel.add_example(
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('the image is NULL') WHERE image IS NULL;
     SELECT reel._add_example(topic, (image, NULL, NULL, r.box, r.mask, negative))
-    FROM reel._marked_region(image, NULL, box, mask) r
+    FROM reel._marked_region(image, NULL, NULL, box, mask) r
 $$;
 COMMENT ON FUNCTION reel.add_example(text, bytea, integer[], boolean, bytea)
 IS 'Add an image file, or a box or mask in it, to a topic, which is made if it is new. Returns the example_id.';
@@ -71,7 +73,7 @@ CREATE OR REPLACE FUNCTION reel.add_example(
 ) RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._add_example(topic, (NULL, keyframe_id, NULL, r.box, r.mask, negative))
-    FROM reel._marked_region(NULL, reel._frame_size(keyframe_id), box, mask) r
+    FROM reel._keyframe_region(keyframe_id, box, mask) r
 $$;
 COMMENT ON FUNCTION reel.add_example(text, bigint, integer[], boolean, bytea)
 IS 'Add a stored keyframe, or a box or mask in its frame, to a topic, which is made if it is new. Returns the example_id.';

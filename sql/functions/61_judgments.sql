@@ -17,7 +17,7 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 
     INSERT INTO reel.judgments (topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box)
     VALUES ($1, $2, $3, $4, $5, $6,
-            CASE WHEN $7 IS NOT NULL THEN (reel._marked_region(NULL, reel._frame_size($6), $7, NULL)).box END)
+            CASE WHEN $7 IS NOT NULL THEN (reel._keyframe_region($6, $7, NULL)).box END)
     ON CONFLICT (topic, shot_id, imported) DO UPDATE
     SET (relevant, judged_by, judged_at, elapsed_s, keyframe_id, box) = (
         excluded.relevant, excluded.judged_by, excluded.judged_at, excluded.elapsed_s, excluded.keyframe_id, excluded.box)

@@ -115,3 +115,16 @@ def test_an_analyst_needs_no_other_role(db):
     db.execute("SELECT reel.remove_topic('t')")
     left = "SELECT FROM reel.examples UNION ALL SELECT FROM reel.judgments UNION ALL SELECT FROM reel.run_results"
     assert db.execute(left).rowcount == 0
+
+
+def test_a_mark_in_the_black_bars_is_refused_before_it_breaks_every_search(db):
+    (shot_id, _), (keyframe_id, _) = add_video(db)[1:]
+    db.execute("UPDATE reel.keyframes SET area = '{0,60,640,240}'")
+    db.execute("SELECT reel.add_example('t', %s, '{10,50,40,11}')", [keyframe_id])
+    for call, values in [
+        ("add_example('t', %s, '{10,50,40,10}')", [keyframe_id]),
+        ("add_example('t', %s, mask => %s)", [keyframe_id, saved(mask(shape=(360, 640)))]),
+        ("judge('t', %s, keyframe_id => %s, box => '{10,300,40,20}')", [shot_id, keyframe_id]),
+    ]:
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match="outside the keyframe's area"), db.transaction():
+            db.execute(f"SELECT reel.{call}", values)
