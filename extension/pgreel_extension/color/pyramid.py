@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pgreel_extension.errors import InputError
 from pgreel_extension.pictures import Box, Picture
 
 SIDE = 48
@@ -33,8 +34,10 @@ def levels(picture: Picture) -> list[Picture]:
 
 def tile_box(tile: int, area: Sequence[int]) -> Box:
     """The pixels of the shown frame that a tile touches, given the area that the keyframe covers."""
+    if not 0 <= tile < len(TILES):
+        raise InputError(f"there is no tile {tile}")
     level, x, y = TILES[tile]
-    area = Box(*area)
+    area = Box.inside(area, 2**31, 2**31)
     width, height = SIZES[level]
     left, top = x * area.width // width, y * area.height // height
     right, bottom = -(-(x + SIDE) * area.width // width), -(-(y + SIDE) * area.height // height)

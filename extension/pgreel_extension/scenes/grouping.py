@@ -17,6 +17,8 @@ Row = Mapping[str, Any]
 
 def group_shots(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: str) -> list[tuple[int, int]]:
     """Shot ids with scene numbers, from values of the type reel._scene_keyframe in time order."""
+    if not keyframes:
+        return []
     shots = {row["shot_id"]: (row["start_s"], row["end_s"]) for row in keyframes}
     places = {shot_id: place for place, shot_id in enumerate(shots)}
     shot_of = np.array([places[row["shot_id"]] for row in keyframes])
