@@ -44,7 +44,8 @@ CREATE OR REPLACE FUNCTION reel.fuse(
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_k(k);
     SELECT reel._reject(format('weights needs one number for each result set, none negative; got %s', weights))
-    WHERE cardinality(weights) NOT BETWEEN num_nonnulls(a, b, c, d) AND 4
+    WHERE cardinality(weights) NOT BETWEEN CASE WHEN d IS NOT NULL THEN 4 WHEN c IS NOT NULL THEN 3 WHEN b IS NOT NULL THEN 2 ELSE num_nonnulls(a) END AND 4
+       OR array_ndims(weights) > 1 OR array_lower(weights, 1) <> 1
        OR EXISTS (SELECT FROM unnest(weights) w WHERE (w >= 0 AND w < 'infinity') IS NOT TRUE);
     SELECT reel._reject(format('a hit needs a shot_id and a rank from 1; got %s', h))
     FROM unnest(a || b || c || d) h WHERE (h.rank >= 1 AND h.shot_id IS NOT NULL) IS NOT TRUE;

@@ -77,6 +77,8 @@ def test_one_thing_follows_another_within_a_shot(db):
     ("call", "message"),
     [
         (f"fuse({hits(1)}, {hits(2)}, weights => '{{1}}')", "one number for each"),
+        (f"fuse({hits(1)}, NULL, {hits(2)}, weights => '{{1,0}}')", "one number for each"),
+        (f"fuse({hits(1)}, {hits(2)}, weights => '[0:1]={{1,0}}')", "one number for each"),
         (f"fuse({hits(1)}, weights => '{{-1}}')", "none negative"),
         (f"fuse({hits(1)}, weights => '{{NaN}}')", "none negative"),
         ("fuse(ARRAY[NULL]::reel.hit[])", "needs a shot_id and a rank"),
