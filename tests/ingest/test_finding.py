@@ -36,3 +36,9 @@ def test_exclude(card, pattern):
 
 def test_a_named_file_is_taken_whatever_its_suffix(card):
     assert list(find([card / "a.LRV"]).files) == [card / "a.LRV"]
+
+
+def test_an_excluded_folder_also_holds_for_named_files(card):
+    """As in a load without paths, which names the collection's files."""
+    files = [card / "day/c.mov", card / "day/proxy/c.mov"]
+    assert list(find(files, ["Proxy"]).files) == list(find(files, [str(card / "day/proxy")]).files) == files[:1]

@@ -136,3 +136,9 @@ def test_an_exported_run_imports_again(db, tmp_path, form):
     path.write_text(scalar(db, f"SELECT reel.run_{form}('my run')"))
     import_run(db, "again", path, None, replace=False)
     assert shots_of(db, "reel.run_hits('again', 'red car')") == [3, 6, 1, 4]
+
+
+def test_evaluating_names_the_judged_topics_that_a_run_lacks(db, key, pgreel):
+    key("9099 0 shot77_1 1\nred_car 0 shot77_1 1")
+    db.execute(f"SELECT reel.add_to_run('half', '9099', {hits(1)})")
+    assert "1 judged topic(s), such as red car," in pgreel("runs", "evaluate", "half").stderr

@@ -88,7 +88,7 @@ def names(db, call):
 
 
 def test_from_files_to_run_xml_and_map(pgreel, folder):
-    [created] = pgreel.rows("runs", "create", "ours", "--exclude", "500.*")
+    [created] = pgreel.rows("runs", "create", "ours", "--exclude", "500.MP*")
     assert (created["topic"], created["results"]) == ("9099", 24)
     assert "already a run named" in pgreel("runs", "create", "ours", status=2).stderr
 

@@ -1,6 +1,5 @@
 import sys
 from enum import StrEnum
-from fnmatch import fnmatchcase
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated
@@ -48,12 +47,12 @@ def create(
 
 
 def _videos_except(connection: Connection, patterns: list[str]) -> list[int]:
+    from pgreel.ingest.finding import is_excluded
+
     videos = dict(connection.execute("SELECT video_id, path FROM reel.videos").fetchall())
     kept = set(videos)
     for pattern in patterns:
-        matching = {
-            each for each, path in videos.items() if fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")
-        }
+        matching = {each for each, path in videos.items() if is_excluded(Path(path), [pattern])}
         if not matching:
             raise InputError(f"no video matches --exclude {pattern}")
         kept -= matching
@@ -115,11 +114,15 @@ def evaluate(
     """Print a run's measures for each topic, then their sums and means as topic "all"."""
     with connect(dsn) as connection:
         rows = connection.execute("SELECT * FROM reel.evaluate_run(%s, %s)", [name, k]).fetchall()
+        query = "SELECT DISTINCT topic FROM reel.judgments EXCEPT SELECT topic FROM reel.run_topics WHERE run = %s"
+        unanswered = sorted(row.topic for row in connection.execute(query, [name]))
     judged = [row for row in rows if row.average_precision is not None]
     columns = list(zip(*judged, strict=True))
     print_rows(rows[0]._fields, [*rows, ("all", *map(sum, columns[1:5]), *map(fmean, columns[5:]))], format)
     if len(judged) < len(rows):
         say(f"{len(rows) - len(judged)} topic(s) have no judgments and do not count.")
+    if unanswered:
+        say(f"{len(unanswered)} judged topic(s), such as {unanswered[0]}, are not in the run and do not count.")
 
 
 @app.command("import")

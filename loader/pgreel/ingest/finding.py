@@ -26,7 +26,7 @@ def find(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Found:
     for path in paths:
         if path.is_dir():
             _walk(path.resolve(), exclude, found)
-        elif not _excluded(path, exclude):
+        elif not is_excluded(path, exclude):
             found.files.setdefault(path.parent.resolve() / path.name, None)
     return found
 
@@ -46,7 +46,7 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
             continue
         for entry in entries:
             path = folder / entry.name
-            if entry.name[0] == "." or entry.name in SYSTEM_FOLDERS or _excluded(path.relative_to(top), exclude):
+            if entry.name[0] == "." or entry.name in SYSTEM_FOLDERS or is_excluded(path.relative_to(top), exclude):
                 continue
             if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a link into a closed folder)
                 # Links wait until last, so that a folder is known by its own name.
@@ -57,10 +57,11 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
                 found.other_suffixes[path.suffix.lower() or "no suffix"] += 1
 
 
-def _excluded(path: Path, patterns: Sequence[str]) -> bool:
-    """A pattern is tried, in any letter case, on each ending of the path: c.mp4, b/c.mp4, a/b/c.mp4."""
-    return any(
-        fnmatchcase("/".join(path.parts[start:]).lower(), pattern.lower().rstrip("/"))
-        for pattern in patterns
-        for start in range(len(path.parts))
-    )
+def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """A pattern is tried, in any letter case, on each ending of the path: c.mp4, b/c.mp4, a/b/c.mp4.
+
+    One that fits a folder takes all that is in it.
+    """
+    globs = [pattern.lower().rstrip("/") + rest for pattern in patterns if pattern.strip("/") for rest in ("", "/*")]
+    endings = (Path(*path.parts[start:]).as_posix().lower() for start in range(len(path.parts)))
+    return bool(globs) and any(fnmatchcase(ending, glob) for ending in endings for glob in globs)
