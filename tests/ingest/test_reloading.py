@@ -120,6 +120,8 @@ def test_an_archive_moves_with_the_roots_inside_it(db, dsn, pgreel, load, folder
     assert "3 unchanged" in elsewhere("load", moved, "--features", "").stderr
     assert [root["directory"] for root in pgreel.rows("roots", "list")] == [str(folder), str(folder / "later")]
 
+    assert "none of its files" in pgreel("roots", "set", "archive", moved.parent, status=2).stderr
+    assert scalar(db, "SELECT directory FROM reel.roots WHERE name = 'archive'") == str(folder)
     pgreel("roots", "set", "archive", moved)
     assert pgreel.rows("sql", "SELECT path FROM reel.videos ORDER BY 1") == expected
     assert "3 unchanged" in load(path=moved)

@@ -7,6 +7,7 @@ from pgreel.commands._options import Dsn, Output
 from pgreel.database.connection import connect
 from pgreel.messages import printable, say
 from pgreel.output import Format, print_result
+from pgreel_extension.errors import InputError
 
 app = typer.Typer(name="roots", help="List and move the folders that files are found under.", no_args_is_help=True)
 
@@ -27,10 +28,13 @@ def set_(
     dsn: Dsn = None,
 ) -> None:
     """Say where a root's files are now. Roots inside it move along."""
-    with connect(dsn) as connection:
+    with connect(dsn) as connection, connection.transaction():
         connection.execute("SELECT reel.set_root(%s, %s)", [name, str(directory)])
         rows = connection.execute("SELECT relative_path FROM reel.files WHERE root = %s", [name]).fetchall()
-    missing = [path for row in rows if not (path := directory / row.relative_path).exists()]
+        missing = [path for row in rows if not (path := directory / row.relative_path).exists()]
+        # Setting a root back from a wrong folder would take along the other roots that lie there.
+        if rows and len(missing) == len(rows):
+            raise InputError(printable(f"root {name} stays: none of its files is in {directory}, such as {missing[0]}"))
     say(printable(f"Root {name} is now {directory}: found {len(rows) - len(missing):,} of its {len(rows):,} file(s)."))
     if missing:
         say(printable(f"Missing, for example: {missing[0]}"))
