@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import math
 import sys
@@ -31,6 +32,10 @@ def print_result(cursor: Cursor[Any], format: Format) -> None:
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file is UTF-8, and a terminal shows what it can.
+        sys.stdout.reconfigure(encoding=None if format is Format.table else "utf-8", errors="backslashreplace")
+    if format is Format.table:
+        rows = ([_shortened(value) for value in row] for row in rows)
     plain = ([_plain(value) for value in row] for row in rows)
     if format is Format.json:
         keys = [name if name not in columns[:i] else f"{name}_{i + 1}" for i, name in enumerate(columns)]
@@ -41,6 +46,11 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Fo
         writer.writerows([_csv_cell(value) for value in row] for row in plain)
     else:
         _print_table(columns, list(plain))
+
+
+def _shortened(value: Any) -> Any:
+    """An image would fill the screen. A SHA-256 shows whole."""
+    return f"\\x{value[:8].hex()}... ({len(value):,} bytes)" if isinstance(value, bytes) and len(value) > 32 else value
 
 
 def _plain(value: Any) -> Any:

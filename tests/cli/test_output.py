@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from pgreel.output import Format, print_rows
 from support.command import Pgreel
 
 
@@ -40,6 +41,8 @@ def test_dsn_may_come_before_the_command(module_dsn):
         (["sql", "SELECT 1", "--dsn", "no hunter2 such"], 2, "DSN is malformed"),
         (["search"], 2, "give one of"),
         (["search", "--topic", "a", "--box", "1,2,3,4"], 2, "--box goes with IMAGE"),
+        (["search", "--text", "a", "--method", "color"], 2, "--method goes with"),
+        (["sql", "COPY (SELECT 1) TO STDOUT"], 2, "--format csv"),
         (["search", __file__, "--box", "1,2,3"], 2, "four whole numbers"),
         (["search", __file__, "--collection", "typo"], 2, "no collection named 'typo'"),
         (["search", __file__, "--sheet", "sheet.txt"], 2, ".jpg or a .png"),
@@ -54,3 +57,23 @@ def test_mistakes_are_named(module_pgreel, arguments, status, message):
     stderr = module_pgreel(*arguments, status=status).stderr
     assert message in stderr
     assert "hunter2" not in stderr
+
+
+def test_a_video_is_not_taken_for_an_image(module_pgreel, tmp_path):
+    (clip := tmp_path / "clip.mp4").touch()
+    assert (
+        "clip.mp4 is a video" in module_pgreel("search", clip, "--method", "frame", "--box", "1,1,9,9", status=2).stderr
+    )
+
+
+def test_only_a_table_shortens_bytes(capsys):
+    for format in Format:
+        print_rows(["image"], [[bytes(1000)]], format)
+        assert ("00" * 1000 in capsys.readouterr().out) == (format is not Format.table)
+
+
+def test_any_text_prints_in_any_locale(monkeypatch):
+    for format, expected in [(Format.table, b"Zo\\xeb"), (Format.csv, "Zoë".encode())]:
+        monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+        print_rows(["name"], [["Zoë"]], format)
+        assert expected in stdout.buffer.getvalue()

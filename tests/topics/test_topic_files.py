@@ -89,6 +89,8 @@ def test_adding_listing_and_removing(db, pgreel, folder):
     image = folder / "pictures/a.png"
     pgreel("topics", "add", "it's", image, "--box", "1,2,30,40", "--text", "a sign")
     pgreel("topics", "add", "it's", image, "--mask", folder / "pictures/mask.bmp", "--negative")
+    assert "also a topic it's" in pgreel("topics", "add", "Its", "--text", "a typo").stderr
+    db.execute("SELECT reel.remove_topic('Its')")
     assert "outside the picture" in pgreel("topics", "add", "new", image, "--box", "999,0,5,5", status=2).stderr
     assert [(row["phrase"], row["box"], row["negative"]) for row in pgreel.rows("topics", "list", "it's")] == [
         ("a sign", None, False),

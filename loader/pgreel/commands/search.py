@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from pgreel.commands._options import BoxText, Collection, Dsn, Output, parse_box
-from pgreel.database.connection import connect
+from pgreel.database.connection import connect, scalar
 from pgreel.files import read_image
 from pgreel.media.suffixes import VIDEO_SUFFIXES
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
+from pgreel_extension.errors import InputError
 
 app = typer.Typer()
 
@@ -52,6 +53,8 @@ def search(
         raise typer.BadParameter("give one of IMAGE, --topic and --text")
     if box is not None and image is None:
         raise typer.BadParameter("--box goes with IMAGE")
+    if text is not None and method is not Method.object:
+        raise typer.BadParameter("--method goes with IMAGE or --topic")
     if sheet:
         from pgreel.sheet import check_sheet, write_sheet
 
@@ -61,9 +64,14 @@ def search(
 
         check_output(clips)
     call, data, frames, corners = TEXT if topic is None else TOPIC, None, None, parse_box(box)
-    if image and method is Method.frame and image.suffix.lower() in VIDEO_SUFFIXES:
+    if image and image.suffix.lower() in VIDEO_SUFFIXES:
         from pgreel.media.excerpts import stills_of
 
+        if method is not Method.frame or box:
+            raise InputError(
+                f"{image.name} is a video. Find where it came from with --method frame and no --box, "
+                "or make it an example with: pgreel topics add"
+            )
         call, frames = CLIP, stills_of(image)
     elif image:
         call, data = IMAGE, read_image(image)
@@ -74,7 +82,8 @@ def search(
         hits = cursor.fetchall()
         print_rows([column.name for column in cursor.description or ()], hits, format)
         if not hits:
-            say("Nothing was found.")
+            is_empty = scalar(connection, "SELECT NOT EXISTS (SELECT FROM reel.shots)")
+            say("No footage is loaded yet; see: pgreel load --help" if is_empty else "Nothing was found.")
             return
         if sheet:
             write_sheet(connection, hits, sheet, data, corners)

@@ -8,6 +8,7 @@ from pgreel.commands._options import Dsn, Output
 from pgreel.database.connection import connect, resolve
 from pgreel.messages import say
 from pgreel.output import Format, print_result
+from pgreel_extension.errors import InputError
 
 app = typer.Typer()
 
@@ -22,10 +23,19 @@ def sql(
     if query is None:
         _become_psql(dsn)
         return
+    from psycopg import ProgrammingError
+    from psycopg.pq import TransactionStatus
     from psycopg.rows import tuple_row
 
     with connect(dsn) as connection:
-        cursor = connection.cursor(row_factory=tuple_row).execute((sys.stdin.read() if query == "-" else query).encode())
+        cursor = connection.cursor(row_factory=tuple_row)
+        try:
+            cursor.execute(sys.stdin.buffer.read() if query == "-" else query.encode(errors="surrogateescape"))
+        except ProgrammingError:
+            if connection.info.transaction_status is not TransactionStatus.ACTIVE:
+                raise
+            connection.close()  # The server is waiting for a copy.
+            raise InputError("for COPY through the client, use --format csv, or \\copy in psql: pgreel sql") from None
         for result in cursor.results():
             if result.description is not None:
                 print_result(result, format)

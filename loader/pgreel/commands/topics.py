@@ -1,3 +1,4 @@
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
@@ -38,8 +39,15 @@ def add(
         raise InputError("give an IMAGE, or a phrase with --text")
     example = Example(name, image, text, parse_box(box), mask, negative, description)
     with connect(dsn) as connection:
+        known = [row.name for row in connection.execute("SELECT name FROM reel.topics ORDER BY 1")]
         added = store_examples(connection, [example])
-    say(f"Added {added} example(s) to topic {name}." if added else f"Topic {name} already has this example.")
+    if not added:
+        say(f"Topic {name} already has this example. It now counts as {'negative' if negative else 'positive'}.")
+    elif name in known:
+        say(f"Added {added} example(s) to topic {name}.")
+    else:
+        alike = [each for each in known if get_close_matches(name.casefold(), [each.casefold()], cutoff=0.75)]
+        say(f"Made topic {name} with {added} example(s)." + (f" There is also a topic {alike[0]}." if alike else ""))
 
 
 @app.command("import")
