@@ -1,7 +1,9 @@
+from contextlib import nullcontext
 from xml.etree import ElementTree
 
 import pytest
 
+from pgreel.commands.runs import evaluate
 from pgreel.database.connection import scalar
 from pgreel.exchange.judgments import import_judgments
 from pgreel.exchange.runs import import_run
@@ -138,7 +140,9 @@ def test_an_exported_run_imports_again(db, tmp_path, form):
     assert shots_of(db, "reel.run_hits('again', 'red car')") == [3, 6, 1, 4]
 
 
-def test_evaluating_names_the_judged_topics_that_a_run_lacks(db, key, pgreel):
+def test_evaluating_names_the_judged_topics_that_a_run_lacks(db, key, monkeypatch, capsys):
     key("9099 0 shot77_1 1\nred_car 0 shot77_1 1")
     db.execute(f"SELECT reel.add_to_run('half', '9099', {hits(1)})")
-    assert "1 judged topic(s), such as red car," in pgreel("runs", "evaluate", "half").stderr
+    monkeypatch.setattr("pgreel.commands.runs.connect", lambda dsn: nullcontext(db))
+    evaluate("half")
+    assert "1 judged topic(s), such as red car," in capsys.readouterr().err

@@ -71,7 +71,7 @@ class ShotLists:
                 raise InputError(f"{self._table.path} may mean {path} or {rival}; name the folder in its column video")
             chosen[path], taken[video] = (fit, video), (fit, path)
         videos = {path: video for path, (_, video) in chosen.items()}
-        if not videos and len(paths) == 1 == len(self._rows) and self._is_nameless(*self._rows, paths[0]):
+        if not videos and len(paths) == 1 == len(self._rows) and self._is_nameless(next(iter(self._rows)), paths[0]):
             videos = dict(zip(paths, self._rows, strict=True))
         return {path: _shots(self._rows[videos[path]], _Clock(path)) if path in videos else None for path in paths}
 
@@ -154,8 +154,8 @@ class _Clock:
             try:
                 if not is_timecode(text):
                     return parse_time(text)
-                rate, start_timecode = self._timing
-                return parse_time(text, rate, None if column == "length" else start_timecode)
+                video_rate, start_timecode = self._timing
+                return parse_time(text, video_rate, None if column == "length" else start_timecode)
             except InputError as error:
                 raise row.error(str(error)) from None
         value = float(row.integer(column) / self._timing[0]) if column.endswith("_frame") else row.number(column)
