@@ -141,3 +141,10 @@ def test_awkward_pictures_and_sound(shared_data):
     assert min(np.abs(of(name).sound).max() for name in ("surround.mkv", "twotracks.mp4")) > 0.02
     with pytest.raises(InputError, match="no video stream"):
         of("coverart.m4a")
+
+
+def test_tags_need_not_be_utf_8(tmp_path):
+    path = encode(tmp_path / "a.avi", two_shots(frames=10))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe4vf"))
+    assert follow(path).frame_count == 20
