@@ -3,7 +3,7 @@ import subprocess
 import pytest
 from psycopg import sql
 
-from fixtures.database import fresh_database
+from fixtures.database import as_owner, fresh_database
 from pgreel.database import programs
 from pgreel.database.connection import connect, scalar
 from support.command import Pgreel
@@ -74,3 +74,26 @@ def test_another_file_is_refused(standalone):
 def test_the_password_stays_off_command_lines(showcase):
     command, environment = programs.command("pg_dump", showcase.dba)
     assert environment["PGPASSWORD"] not in " ".join(command)
+
+
+def test_a_malformed_dsn_is_not_quoted(tmp_path):
+    refusal = Pgreel()("db", "backup", tmp_path / "dump", "--dsn", "postgresql://ana:50%off@/db", status=2).stderr
+    assert "malformed" in refusal and "50%off" not in refusal
+
+
+def test_a_restore_needs_a_superuser_and_drops_nothing_that_the_backup_lacks(standalone, tmp_path):
+    with fresh_database(standalone) as dsn, connect(as_owner(standalone, dsn)) as db:
+        pgreel, restore = Pgreel(PGREEL_DSN=as_owner(standalone, dsn)), ["db", "restore", tmp_path / "dump", "--force"]
+        db.execute(
+            "CREATE VIEW earlier AS TABLE reel.videos; CREATE TABLE kept (video_id bigint REFERENCES reel.files)"
+        )
+        pgreel("db", "backup", tmp_path / "dump")
+        assert "needs a superuser" in pgreel(*restore, "--dsn", dsn, status=1).stderr
+
+        db.execute("CREATE VIEW later AS TABLE reel.videos")
+        db.execute("CREATE TABLE notes (video_id bigint REFERENCES reel.files, best reel.hit)")
+        refusal = pgreel(*restore, status=1).stderr
+        assert all(name in refusal for name in ("public.later", "notes_video_id_fkey", "public.notes.best"))
+        assert "earlier" not in refusal and "kept" not in refusal
+        db.execute("DROP VIEW later; DROP TABLE notes")
+        pgreel(*restore)

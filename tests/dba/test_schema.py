@@ -8,12 +8,12 @@ from pathlib import Path
 import psycopg
 import pytest
 from alembic import command
+from sqlalchemy import NullPool, create_engine
 
 from fixtures.database import as_owner, fresh_database
 from pgreel.database import extension, programs, schema
 from pgreel_extension import __version__
 from pgreel_migrations.tables import metadata
-from sqlalchemy import NullPool, create_engine
 from support.command import Pgreel
 
 ROOT = Path(__file__).parents[2]
@@ -153,3 +153,7 @@ def test_status_names_the_fix(standalone):
         assert "superuser" in Pgreel(PGREEL_DSN=dsn)("db", "upgrade", status=1).stderr
         pgreel("db", "upgrade")
         assert all(check["ok"] for check in Pgreel(PGREEL_DSN=dsn).rows("db", "status"))
+
+        broken = "CREATE OR REPLACE FUNCTION reel.version() RETURNS text LANGUAGE plpython3u AS 'import absent'"
+        pgreel("sql", broken)
+        assert "virtual environment" in pgreel("db", "upgrade", status=1).stderr

@@ -72,14 +72,15 @@ def install(
 def upgrade(dsn: Dsn = None) -> None:
     """Create or update the extension and the tables. Needs a superuser."""
     from pgreel.database import schema
-    from pgreel.database.status import installation
+    from pgreel.database.status import database, installation, require, require_superuser
 
     dsn = resolve(dsn)
     with open_connection(dsn) as connection:
-        if failed := [check for check in installation(connection) if not check.ok]:
-            raise PgreelError("\n".join(f"{check.part}: {check.found}; {check.fix}" for check in failed))
+        require_superuser(connection, "an upgrade")
+        require(installation(connection))
         schema.upgrade(dsn)
         say(f"pgreel is at {__version__} in {describe(connection)}.")
+        require(database(connection))
 
 
 @app.command()

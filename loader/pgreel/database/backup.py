@@ -8,6 +8,7 @@ from psycopg import sql
 
 from pgreel.database import programs, schema
 from pgreel.database.connection import Connection, describe, open_connection, scalar
+from pgreel.database.status import require_superuser
 from pgreel.files import written_whole
 from pgreel_extension.errors import InputError, PgreelError
 
@@ -16,10 +17,34 @@ OTHER_RELATIONS = """
                    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
                      AND n.nspname !~ '^(pg_.*|information_schema|reel|reel_features)$')
 """
-DROP_PGREEL = b"DROP EXTENSION IF EXISTS pgreel CASCADE; DROP SCHEMA IF EXISTS reel, reel_features CASCADE;\n"
+DEPENDENTS = """
+    SELECT DISTINCT concat_ws(' ', user_of.type, (pg_identify_object(classid, objid, objsubid)).identity) AS object
+    FROM pg_depend, pg_identify_object_as_address(classid, objid, objsubid) user_of
+    WHERE deptype = 'n' AND (pg_identify_object(refclassid, refobjid, 0)).schema IN ('reel', 'reel_features')
+      AND classid = ANY ('{pg_class,pg_attrdef,pg_constraint,pg_policy,pg_proc,pg_rewrite,pg_trigger}'::regclass[])
+      AND user_of.object_names[1] !~ '^(pg_.*|reel|reel_features)$'
+"""
+"""The user's own views, foreign keys, columns and the like that go when pgreel's objects are dropped."""
+DROP_PGREEL = f"""
+    CREATE TEMPORARY TABLE dependents AS {DEPENDENTS};
+    DROP EXTENSION IF EXISTS pgreel CASCADE;
+    DROP SCHEMA IF EXISTS reel, reel_features CASCADE;
+"""
+KEEP_DEPENDENTS = f"""
+    DO $$
+    DECLARE
+        lost text := (SELECT string_agg(object, ', ' ORDER BY object)
+                      FROM (TABLE pg_temp.dependents EXCEPT {DEPENDENTS}) l);
+    BEGIN
+        IF lost IS NOT NULL THEN
+            RAISE 'these depend on pgreel and are not in the backup; drop them first: %', lost;
+        END IF;
+    END $$;
+"""
 
 
 def backup(dsn: str, file: Path) -> None:
+    open_connection(dsn).close()  # Its errors are clearer than pg_dump's, and never quote a password.
     command, environment = programs.command("pg_dump", dsn)
     with written_whole(file, mode=0o600) as unfinished:
         # Pictures and descriptors hardly shrink, so more effort would only be slower.
@@ -35,20 +60,22 @@ def restore(dsn: str, file: Path, force: bool) -> None:
     if listing.returncode or "EXTENSION - pgreel" not in listing.stdout:
         raise InputError(f"{file} is not a backup of a pgreel database. {listing.stderr.strip()}")
     with open_connection(dsn) as connection:
+        require_superuser(connection, "a restore")
         installed = scalar(connection, "SELECT to_regclass('reel.files') IS NOT NULL")
         shared = scalar(connection, OTHER_RELATIONS)
         if installed and not force and (shared or _holds_data(connection)):
             raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
     replacing = force or not shared
+    before, after = (DROP_PGREEL, KEEP_DEPENDENTS) if replacing else ("", "")
     command, environment = programs.command("psql", dsn)
-    options = ["--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--file", "-"]
+    options = ["--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--set", "SHOW_CONTEXT=never", "--file", "-"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
     with subprocess.Popen([*command, *options], env=environment, bufsize=0, **pipes) as psql, suppress(BrokenPipeError):  # type: ignore[call-overload]
-        psql.stdin.write(b"SET client_min_messages = warning; BEGIN;\n" + (DROP_PGREEL if replacing else b""))
+        psql.stdin.write(f"SET client_min_messages = warning; BEGIN;\n{before}".encode())
         unpack += ["--no-owner", "--file", "-", *(["--clean", "--if-exists"] if replacing else [])]
         whole = subprocess.run(unpack, stdout=psql.stdin).returncode == 0
         if whole:  # psql's own --single-transaction would commit a dump that broke off.
-            psql.stdin.write(b"COMMIT;\nANALYZE;\n")
+            psql.stdin.write(f"{after}COMMIT;\nANALYZE;\n".encode())
     if psql.returncode or not whole:
         raise PgreelError("the restore failed; the database is as it was")
     schema.upgrade(dsn)

@@ -1,6 +1,6 @@
 """Checking each part that pgreel needs in a server, and naming the fix."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import psycopg
@@ -11,8 +11,11 @@ from pgreel.database.schema import latest_revision
 from pgreel.messages import explain
 from pgreel.server.install import OLDEST_POSTGRES
 from pgreel_extension import __version__
+from pgreel_extension.errors import PgreelError
 
 INSTALL = "on the server's host, run: pgreel db install --pg-config PATH"
+# PL/Python takes the first python3 on the server's PATH for its own, and in a virtual environment skips our .pth file.
+IMPORT = f"{INSTALL}; if that is done, start the server without a virtual environment on its PATH"
 UPGRADE = "as a superuser, run: pgreel db upgrade"
 
 
@@ -25,6 +28,16 @@ class Check(NamedTuple):
 
 def _check(part: str, found: str | None, ok: bool, fix: str) -> Check:
     return Check(part, found or "missing", ok, None if ok else fix)
+
+
+def require(checks: Iterable[Check]) -> None:
+    if failed := [check for check in checks if not check.ok]:
+        raise PgreelError("\n".join(f"{check.part}: {check.found}; {check.fix}" for check in failed))
+
+
+def require_superuser(connection: Connection, action: str) -> None:
+    if connection.info.parameter_status("is_superuser") != "on":
+        raise PgreelError(f"{action} needs a superuser, and {connection.info.user} is not one")
 
 
 def installation(connection: Connection) -> Iterator[Check]:
@@ -53,7 +66,7 @@ def database(connection: Connection) -> Iterator[Check]:
     if not member:
         return
     for part, query, wanted, fix in (
-        ("server's Python", "SELECT reel.version()", __version__, INSTALL),
+        ("server's Python", "SELECT reel.version()", __version__, IMPORT),
         ("server's libraries", "SELECT coalesce(reel._import_problem(), 'complete')", "complete", INSTALL),
         ("tables", "SELECT version_num FROM reel.alembic_version", latest_revision(), UPGRADE),
     ):
