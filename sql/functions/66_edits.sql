@@ -14,10 +14,12 @@ LANGUAGE sql VOLATILE ROWS 100 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('name both the raw and the edited collection') WHERE raw IS NULL OR edited IS NULL;
     SELECT reel._check_collection(name), reel._check_feature('frames', (name, NULL, NULL)) FROM unnest(ARRAY[raw, edited]) name;
     -- Two runs at once would each keep the other's rows.
-    SELECT pg_advisory_xact_lock(hashtextextended(format('pgreel match_edits %L %L', raw, edited), 0));
+    SELECT pg_advisory_xact_lock(hashtextextended(format('pgreel match_edits %L %L', least(raw, edited), greatest(raw, edited)), 0));
 
+    -- In both directions, or a run with the names swapped would leave the films labeled as raw footage for good.
     DELETE FROM reel.edit_matches m USING reel.files r, reel.files e
-    WHERE r.video_id = m.raw_video_id AND r.collection = raw AND e.video_id = m.edited_video_id AND e.collection = edited;
+    WHERE r.video_id = m.raw_video_id AND e.video_id = m.edited_video_id
+      AND (r.collection, e.collection) IN ((raw, edited), (edited, raw));
 
     -- A file that is in both collections would hide its real sources, so it matches itself only if it has none.
     WITH found AS MATERIALIZED (SELECT * FROM reel._find_edit_matches(raw, edited))

@@ -101,6 +101,14 @@ def test_matching_again_replaces_the_rows(module_db, report):
     assert matches(module_db, "film.mp4") == before
 
 
+def test_matching_again_undoes_a_run_with_the_names_swapped(module_db, report):
+    labeled = "SELECT DISTINCT collection FROM reel.moment_labels JOIN reel.files USING (video_id)"
+    with module_db.transaction(force_rollback=True):
+        for raw, edited in ("edited", "raw"), ("raw", "edited"):
+            module_db.execute("SELECT reel.match_edits(%s, %s)", [raw, edited])
+            assert module_db.execute(labeled).fetchall() == [(raw,)]
+
+
 @pytest.mark.parametrize("names", [("raw", "nothing"), ("nothing", "edited"), ("raw", None)])
 def test_both_collections_must_exist(module_db, report, names):
     with pytest.raises(psycopg.errors.InvalidParameterValue):
