@@ -45,3 +45,8 @@ def test_the_command(module_pgreel, videos, tmp_path):
     assert "9.92 s" in module_pgreel(*cut, "--handles", 0.48, "--fps", 24).stderr
     assert "00:00:01:13 00:00:06:12 01:00:00:00 01:00:04:23" in (tmp_path / "reel.edl").read_text()
     assert "not a frame rate" in module_pgreel(*cut, "--fps", "fast", status=2).stderr
+
+
+def test_the_command_mentions_a_trained_model_that_was_not_named(module_db, module_pgreel, videos, tmp_path):
+    module_db.execute("INSERT INTO reel.moment_motion SELECT moment_id, start_s FROM reel.moments")
+    assert "give --model: taste" in module_pgreel("highlights", "cut", "--output", tmp_path / "reel.edl").stderr

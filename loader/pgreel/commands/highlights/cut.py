@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from pgreel.commands._options import Collection, Dsn, Output
+from pgreel.commands.highlights.models import mention_trained
 from pgreel.database.connection import connect
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
@@ -36,4 +37,5 @@ def cut(
         stretches = [(clip.video_id, clip.start_s, clip.end_s) for clip in clips]
         seconds = write_clips(connection, stretches, output, handles_s=handles, rate=rate)
         print_rows([column.name for column in cursor.description or ()], clips, format)
+        mention_trained(connection, model)
     say(f"Wrote {output}: {seconds:.2f} s." + (" The footage has no more moments." if seconds < length - 1 else ""))

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from pgreel.commands._options import Dsn, Output
-from pgreel.database.connection import connect
+from pgreel.database.connection import Connection, connect, scalar
 from pgreel.messages import printable, say
 from pgreel.output import Format, print_result
 
@@ -67,3 +67,10 @@ def remove(name: str, dsn: Dsn = None) -> None:
     with connect(dsn) as connection:
         connection.execute("SELECT reel.remove_model(%s)", [name])
     say(printable(f"Removed model {name}."))
+
+
+def mention_trained(connection: Connection, model: str) -> None:
+    """For a user who has trained a model, and may have forgotten to name it."""
+    query = "SELECT string_agg(name, ', ' ORDER BY name) FROM reel.models WHERE feature_set IS NOT NULL"
+    if model == "motion" and (trained := scalar(connection, query)):
+        say(printable(f"Ranked by the built-in model motion. For a trained one, give --model: {trained}"))

@@ -5,14 +5,13 @@ from typing import Annotated
 import typer
 
 from pgreel.commands._options import Collection, Dsn, Output
-from pgreel.database.connection import Connection, connect, scalar
-from pgreel.messages import printable, say
+from pgreel.commands.highlights.models import mention_trained
+from pgreel.database.connection import Connection, connect
+from pgreel.messages import say
 from pgreel.output import Format, print_rows
 from pgreel_extension.errors import InputError
 
 app = typer.Typer()
-
-_TRAINED = "SELECT string_agg(name, ', ' ORDER BY name) FROM reel.models WHERE feature_set IS NOT NULL"
 
 
 @app.command()
@@ -42,8 +41,7 @@ def top(
         best = cursor.fetchall()
         print_rows([column.name for column in cursor.description or ()], best, format)
         sys.stdout.flush()
-        if model == "motion" and (trained := scalar(connection, _TRAINED)):
-            say(printable(f"Ranked by the built-in model motion. For a trained one, give --model: {trained}"))
+        mention_trained(connection, model)
         if not best:
             say("There are no moments to rank here. Videos get them from: pgreel load")
         elif plot or format is Format.table:
