@@ -1,6 +1,12 @@
 -- These functions write nothing, yet are VOLATILE: one that has waited for a retraining needs a new snapshot to see
 -- the rewritten table.
 
+CREATE OR REPLACE FUNCTION reel._collection_option(collection text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ' --collection ''' || replace(collection, '''', '''\''''') || ''''
+$$;
+COMMENT ON FUNCTION reel._collection_option IS 'The option that names a collection, quoted for a shell.';
+
 CREATE OR REPLACE FUNCTION reel._check_described(feature_set text, collection text, video_ids bigint[]) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -9,17 +15,18 @@ DECLARE
     lacking record;
 BEGIN
     EXECUTE format($query$
-        SELECT count(*) AS videos, min(f.relative_path) AS example
+        SELECT f.collection, count(*) AS videos, min(f.relative_path) AS example
         FROM reel.files f
         WHERE ($1 IS NULL OR f.collection = $1) AND ($2 IS NULL OR f.video_id = ANY ($2))
           AND (SELECT true FROM reel.moments m WHERE m.video_id = f.video_id LIMIT 1)
           AND (SELECT true FROM reel.moments m JOIN %s USING (moment_id) WHERE m.video_id = f.video_id LIMIT 1) IS NULL
+        GROUP BY 1 ORDER BY 1 LIMIT 1
         $query$, relation) INTO lacking USING collection, video_ids;
     IF lacking.videos > 0 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('%s video(s), such as %s, lack the feature set %L', lacking.videos, lacking.example, coalesce(feature_set, 'default')),
             HINT = 'Add it with: ' || coalesce((SELECT s.source FROM reel.feature_sets s WHERE s.name = feature_set),
-                                               'pgreel load --features highlights');
+                                               'pgreel load --features highlights') || reel._collection_option(lacking.collection);
     END IF;
 END
 $$;

@@ -85,7 +85,9 @@ BEGIN
         RETURN 'default';
     ELSIF cardinality(names) = 0 THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'the labeled videos have no features to learn from', HINT = 'Add them with: pgreel load --features highlights';
+            MESSAGE = 'the labeled videos have no features to learn from',
+            HINT = 'Add them with: pgreel load --features highlights'
+                   || reel._collection_option((SELECT f.collection FROM reel.files f WHERE f.video_id = $1));
     ELSIF cardinality(names) > 1 THEN
         PERFORM reel._reject('the labeled videos have several feature sets', format('Choose from: %s.', array_to_string(names, ', ')));
     END IF;
@@ -139,10 +141,10 @@ BEGIN
     SELECT * INTO made FROM reel._training_of(name);
     IF made.validation IS NULL THEN
         RAISE WARNING 'model % learned from a single video, so it could not be validated', quote_literal(name);
-    ELSIF made.validation <= coalesce(made.baseline, 0.5) THEN
+    ELSIF made.validation <= greatest(made.baseline, 0.5) THEN
         RAISE WARNING 'model % does not beat %: on videos it has not seen, it orders % of pairs rightly, against %',
-            quote_literal(name), CASE WHEN made.baseline IS NULL THEN 'chance' ELSE 'the built-in model ''motion''' END,
-            round(100 * made.validation) || '%', round(100 * coalesce(made.baseline, 0.5)) || '%';
+            quote_literal(name), CASE WHEN made.baseline >= 0.5 THEN 'the built-in model ''motion''' ELSE 'chance' END,
+            round(100 * made.validation) || '%', round(100 * greatest(made.baseline, 0.5)) || '%';
     END IF;
     RETURN NEXT made;
 END

@@ -1,3 +1,5 @@
+import shlex
+
 import numpy as np
 import pytest
 from alembic import command
@@ -120,3 +122,21 @@ def test_commands(db, module_pgreel):
     assert {"cli", "motion"} <= {row["name"] for row in module_pgreel.rows("highlights", "list")}
     module_pgreel("highlights", "remove", "cli")
     assert "no model named 'cli'" in module_pgreel("highlights", "top", "--model", "cli", status=2).stderr
+
+
+def test_the_hint_for_missing_features_names_the_collection(db):
+    with db.transaction(force_rollback=True):
+        add_described(db, np.eye(6), collection="Ann's films")
+        with pytest.raises(errors.ObjectNotInPrerequisiteState) as caught:
+            db.execute("SELECT reel.highlights(collection => %s)", ["Ann's films"])
+    assert shlex.split(caught.value.diag.message_hint)[-2:] == ["--collection", "Ann's films"]
+
+
+def test_training_says_when_it_beats_only_a_baseline_that_is_worse_than_chance(db):
+    with db.transaction(force_rollback=True):
+        for columns in [[0, 1], [2, 2]] * 2:
+            add_described(db, np.eye(6)[columns], collection="torn", labels=[True, False])
+        db.execute("INSERT INTO reel.moment_motion SELECT moment_id, (NOT highlight)::int FROM reel.given_labels")
+        row, warnings = train(db, "'torn', 'torn'")
+    assert row.baseline < row.validation <= 0.5
+    assert "does not beat chance" in warnings

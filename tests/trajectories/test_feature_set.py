@@ -73,7 +73,7 @@ def test_from_pixels_to_a_reel(module_pgreel, module_db, folder):
     load(pgreel, write_video(folder / "new.mp4", footage(4, 16, range(10, 14))), "new")
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState) as caught:
         module_db.execute("SELECT reel.highlights('rising', 'new')")
-    assert "pgreel highlights trajectories --collection NAME --codebook raw" in caught.value.diag.message_hint
+    assert "pgreel highlights trajectories --codebook raw --collection 'new'" in caught.value.diag.message_hint
     pgreel("highlights", "trajectories", "--collection", "new", "--codebook", "raw")
     assert module_db.execute("SELECT start_s, end_s FROM reel.highlights('rising', 'new', 1)").fetchall() == [(10, 14)]
     options = "--model", "rising", "--collection", "new", "--length", 4

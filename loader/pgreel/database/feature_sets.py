@@ -34,7 +34,7 @@ class FeatureSet:
 
     @classmethod
     def create(cls, connection: Connection, name: str, dimensions: int, source: str) -> "FeatureSet":
-        """Make the set unless it exists. `source` is the command that errors suggest for a video that lacks it.
+        """Make the set unless it exists. `source` is the command, less --collection, that adds it to a video.
 
         Call it outside a transaction: making a set keeps other loads from adding moments until the commit.
         """

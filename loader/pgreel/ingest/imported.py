@@ -1,5 +1,6 @@
 """Storing moments whose features or labels were computed elsewhere."""
 
+import shlex
 from collections import defaultdict
 
 import numpy as np
@@ -28,7 +29,8 @@ def import_moments(connection: Connection, given: GivenMoments, collection: str,
     with connection.transaction(force_rollback=True):  # A wrong name should not leave an empty feature set behind.
         _find_videos(connection, given, collection, rows_of)
     if given.features is not None:
-        stored = FeatureSet.create(connection, feature_set, given.features.shape[1], "pgreel highlights import")
+        source = f"pgreel highlights import FILE --feature-set {shlex.quote(feature_set)}"
+        stored = FeatureSet.create(connection, feature_set, given.features.shape[1], source)
     with connection.transaction():
         for moment_ids, rows in _find_videos(connection, given, collection, rows_of):
             if given.features is not None:

@@ -38,7 +38,7 @@ def describe_collection(connection: Connection, collection: str, domain: str | N
         connection,
         name,
         2 * COMPONENTS * REDUCED,
-        f"pgreel highlights trajectories --collection NAME --codebook {shlex.quote(domain)}",
+        f"pgreel highlights trajectories --codebook {shlex.quote(domain)}",
     )
     query = "SELECT c.arrays FROM reel.codebooks c JOIN reel.feature_sets s USING (feature_set_id) WHERE s.name = %s"
     if scalar(connection, query, [name]) is None:
