@@ -10,6 +10,14 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_tem
 $$;
 COMMENT ON FUNCTION reel._xml_value IS 'Text for an XML attribute in double quotes. Unlike xmlattributes, it needs no libxml.';
 
+CREATE OR REPLACE FUNCTION reel._check_words(topics text[]) RETURNS void
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('topics %L and %L would both be %s in the file', min(t), max(t), reel._word(t)),
+                        'Rename one with UPDATE reel.topics.')
+    FROM unnest(topics) t GROUP BY reel._word(t) HAVING count(DISTINCT t) > 1
+$$;
+COMMENT ON FUNCTION reel._check_words IS 'Refuse topics that trec_eval''s formats could not tell apart.';
+
 CREATE OR REPLACE FUNCTION reel._check_export(run text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_run(run);
@@ -21,7 +29,7 @@ COMMENT ON FUNCTION reel._check_export IS 'Refuse a run whose shots a file could
 
 CREATE OR REPLACE FUNCTION reel.run_trec(run text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET extra_float_digits = 1 AS $$
-    SELECT reel._check_export(run);
+    SELECT reel._check_export(run), reel._check_words(ARRAY(SELECT t.topic FROM reel.run_topics t WHERE t.run = $1));
     SELECT coalesce(string_agg(
         format(E'%s Q0 %s %s %s %s\n', reel._word(r.topic), reel._word(reel.shot_name(r.shot_id)), r.rank, r.score, reel._word(r.run)),
         '' ORDER BY r.topic, r.rank), '')
@@ -31,6 +39,7 @@ COMMENT ON FUNCTION reel.run_trec IS 'A run in the format of trec_eval.';
 
 CREATE OR REPLACE FUNCTION reel.judgments_trec() RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_words(ARRAY(SELECT DISTINCT j.topic FROM reel.judgments j));
     SELECT coalesce(string_agg(
         format(E'%s 0 %s %s\n', reel._word(t.name), reel._word(reel.shot_name(j.shot_id)), j.relevant::integer),
         '' ORDER BY t.name, j.shot_id), '')

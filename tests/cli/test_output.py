@@ -61,9 +61,12 @@ def test_mistakes_are_named(module_pgreel, arguments, status, message):
 
 def test_a_video_is_not_taken_for_an_image(module_pgreel, tmp_path):
     (clip := tmp_path / "clip.mp4").touch()
-    assert (
-        "clip.mp4 is a video" in module_pgreel("search", clip, "--method", "frame", "--box", "1,1,9,9", status=2).stderr
-    )
+    refused = module_pgreel("search", clip, "--method", "frame", "--box", "1,1,9,9", status=2)
+    assert "clip.mp4 is a video" in refused.stderr
+
+
+def test_searching_an_empty_database_says_so(module_pgreel):
+    assert "No footage is loaded" in module_pgreel("search", "--text", "a lamp").stderr
 
 
 def test_only_a_table_shortens_bytes(capsys):

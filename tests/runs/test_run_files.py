@@ -1,6 +1,7 @@
 from contextlib import nullcontext
 from xml.etree import ElementTree
 
+import psycopg
 import pytest
 
 from pgreel.commands.runs import evaluate
@@ -146,3 +147,11 @@ def test_evaluating_names_the_judged_topics_that_a_run_lacks(db, key, monkeypatc
     monkeypatch.setattr("pgreel.commands.runs.connect", lambda dsn: nullcontext(db))
     evaluate("half")
     assert "1 judged topic(s), such as red car," in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("export", ["run_trec('r')", "judgments_trec()"])
+def test_topics_that_would_merge_in_a_file_are_refused(db, export):
+    db.execute("SELECT reel.add_topic('red_car')")
+    db.execute(f"SELECT reel.add_to_run('r', name, {hits(1)}), reel.judge(name, 1) FROM reel.topics")
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="would both be red_car"):
+        db.execute(f"SELECT reel.{export}")
