@@ -67,7 +67,7 @@ class Container:
             raise InputError("no video stream")
         if not (videos := [stream for stream in videos if stream.codec_context]):
             raise InputError("there is no decoder for its video codec")
-        return max(videos, key=lambda stream: (stream.width * stream.height, is_default(stream)))
+        return max(videos, key=lambda each: (each.codec_context.width * each.codec_context.height, is_default(each)))
 
     @property
     def lacks_display_times(self) -> bool:

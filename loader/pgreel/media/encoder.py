@@ -49,20 +49,20 @@ def write_mp4(
 
 class _Film:
     def __init__(self, container: av.container.OutputContainer, rate: Fraction, width: int, height: int) -> None:
-        self.container, self.rate = container, rate
+        self.container, self.rate, self.size = container, rate, (width, height)
         self.video = container.add_stream("libx264", rate=rate, options={"preset": "veryfast", "crf": "19"})
-        self.video.width, self.video.height, self.video.pix_fmt = width, height, "yuv420p"
         codec = self.video.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
         self.audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
-        self.audio.bit_rate = 160_000
+        self.audio.codec_context.bit_rate = 160_000
         self.converter = VideoReformatter()
         self.frames = self.samples = 0
 
     def play(self, clip: Clip) -> Iterator[Picture]:
         """Add a clip's sound, and give its pictures."""
-        source, size = clip.source, (self.video.width, self.video.height)
+        source, size = clip.source, self.size
         if source.is_still:
             self._add_sound(None, clip)
             still = _fitted(partial(resize, read_picture(source.path.read_bytes())), source, *size)

@@ -39,8 +39,9 @@ class Video:
         self.start_timecode = next(container.tags("timecode"), None)
         self.recorded_at = container.recorded_at
         stream = container.video
-        if stream.width * stream.height > MAX_FRAME_PIXELS:
-            raise InputError(f"its frames are {stream.width}x{stream.height}; the limit is {MAX_FRAME_PIXELS:,} pixels")
+        width, height = stream.codec_context.width, stream.codec_context.height
+        if width * height > MAX_FRAME_PIXELS:
+            raise InputError(f"its frames are {width}x{height}; the limit is {MAX_FRAME_PIXELS:,} pixels")
         self.decoder = PictureDecoder(container, threads, hasty=hasty)
         self._packets = self._read(container)
         self._early_sound: deque[Packet] = deque(maxlen=_EARLY_PACKETS)
