@@ -201,3 +201,16 @@ def test_the_command_replaces_what_the_file_gave_before(pgreel, db, tmp_path):
         (row,) = pgreel.rows("highlights", "match", "--raw", "raw", "--timeline", table)
         assert (row["kept_s"], row["stretches"]) == (kept_s, 1)
     assert "either --edited or --timeline" in pgreel("highlights", "match", "--raw", "raw", status=2).stderr
+
+
+def test_a_copy_stands_for_its_video(module_db, ids, tmp_path):
+    (tmp_path / "picks.csv").write_text("video,start,end\nrenamed.mov,1,2\ncard/plain.mp4,3,4\ndrop.mov,5,6\n")
+    with module_db.transaction(force_rollback=True):
+        module_db.execute(
+            """INSERT INTO reel.file_copies SELECT video_id, root, unnest(%s::text[]), 0 FROM reel.files
+               WHERE video_id = %s""",
+            [["renamed.mov", "card/plain.mp4", "card/drop.mov"], ids["drop.mov"]],
+        )
+        source = import_kept(module_db, tmp_path / "picks.csv", "raw")
+        found = module_db.execute("SELECT video_id FROM reel.kept_ranges WHERE source = %s", [source]).fetchall()
+    assert found == [(ids["drop.mov"],)] * 3

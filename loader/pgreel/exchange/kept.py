@@ -33,7 +33,7 @@ _SLACK_S = 1.0
 
 def import_kept(connection: Connection, path: Path, collection: str, rate: Fraction | None = None) -> str:
     """Replace the ranges that this file gave for the collection before. Returns their `source` in reel.kept_ranges."""
-    finder = Finder(fetch_sources(connection, collection=collection))
+    finder = Finder.with_copies(connection, fetch_sources(connection, collection=collection))
     match path.suffix.lower():
         case ".otio":
             clips = read_otio(path, finder)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -48,26 +48,34 @@ def fetch_sources(
 class Finder:
     """Finds videos by the names that timelines give them: a URL, a path on any machine, a file name or its stem."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], copies: Iterable[tuple[str, Source]] = ()) -> None:
         self.unknown: list[str] = []
-        self._named: dict[str, list[Source]] = defaultdict(list)
-        for source in sources:
-            path = _comparable(str(source.path))
+        self._named: dict[str, list[tuple[str, Source]]] = defaultdict(list)
+        for file, source in [*((str(source.path), source) for source in sources), *copies]:
+            path = _comparable(file)
             for name in {path.name, path.stem}:
-                self._named[name].append(source)
+                self._named[name].append((file, source))
+
+    @classmethod
+    def with_copies(cls, connection: Connection, sources: Sequence[Source]) -> "Finder":
+        """A load keeps one of several identical files, but a timeline or table may name any of them."""
+        by_id = {source.video_id: source for source in sources}
+        rows = connection.execute("SELECT video_id, path FROM reel.copies WHERE video_id = ANY (%s)", [list(by_id)])
+        return cls(sources, [(row.path, by_id[row.video_id]) for row in rows])
 
     def find(self, *names: str) -> Source | None:
         """The video for the first name that fits one. Of several with that name, the one with most of its folders."""
         paths = [_comparable(each) for name in names for each in (name, unquote(name))[name.startswith("file:") :]]
+        spelled = PurePosixPath(names[0]).name
         for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
-            if not (sources := self._named.get(path.name)):
+            if not (files := self._named.get(path.name)):
                 continue
-            shared = [_shared_folders(path, _comparable(str(source.path))) for source in sources]
-            best = [source for source, count in zip(sources, shared, strict=True) if count == max(shared)]
-            best = [source for source in best if source.path.name == PurePosixPath(names[0]).name] or best
-            if len(best) > 1:
-                raise InputError(f"{names[0]!r} may be {best[0].path} or {best[1].path}; name it with its folder")
-            return best[0]
+            fits = [(_shared_folders(path, _comparable(file)), Path(file).name == spelled) for file, _ in files]
+            best = max(fits)
+            (file, source), *others = (each for each, fit in zip(files, fits, strict=True) if fit == best)
+            if rivals := [other for other, rival in others if rival != source]:
+                raise InputError(f"{names[0]!r} may be {file} or {rivals[0]}; name it with its folder")
+            return source
         if names[0] not in self.unknown:
             self.unknown.append(names[0])
         return None

@@ -57,7 +57,7 @@ def _find_videos(
     imported: dict[str, int] = dict(connection.execute(query, [collection]).fetchall())
     without_file = set(imported.values())
     loaded = [each for each in fetch_sources(connection, collection=collection) if each.video_id not in without_file]
-    finder, names, found = Finder(loaded), dict[int, str](), []
+    finder, names, found = Finder.with_copies(connection, loaded), dict[int, str](), []
 
     for name, rows in rows_of.items():
         ranges = given.ranges[rows]

@@ -55,7 +55,7 @@ def top(
 def _find(connection: Connection, names: list[str], collection: str | None) -> list[int]:
     from pgreel.exchange.sources import Finder, fetch_sources
 
-    finder = Finder(fetch_sources(connection, collection=collection))
+    finder = Finder.with_copies(connection, fetch_sources(connection, collection=collection))
     sources = [finder.find(name) for name in names]
     if finder.unknown:
         raise InputError(
