@@ -16,7 +16,7 @@ PAGES = {page: page.read_text() for page in sorted((ROOT / "docs").glob("*.md"))
 MANUAL = "\n".join(PAGES.values())
 INTRODUCTION = """# Reference
 
-`pgreel COMMAND --help` lists a command's options, and psql's `\\df+ reel.NAME` and `\\d+ reel.NAME` give types and defaults.
+`pgreel COMMAND --help` lists a command's options. psql's `\\df+ reel.NAME` and `\\d+ reel.NAME` say more.
 """
 FUNCTIONS = """
     SELECT proname, obj_description(oid, 'pg_proc'), array_to_string(proargnames[:pronargs], ', ') FROM pg_proc
