@@ -21,6 +21,9 @@ LAMP_AT_S, LAMP_BOX = 24, [118, 75, 58, 54]
 CREDIT = "The sample shows Anokato at the Spiral Sessions, from the package iscc-samples (CC BY 4.0)."
 REEL_S = 12
 
+Query = tuple[sql.Composed, bytes | None, list[int] | None]
+"""The call of a search function, and the image and box that it looks for, if it has an image."""
+
 
 def run(dsn: str | None, file: Path | None, output: Path) -> None:
     video = file or _sample()
@@ -60,14 +63,14 @@ def _sample() -> Path:
     return iscc_samples.videos("3gp")[0]
 
 
-def _lamp(connection: Connection, video: Path, scope: sql.Composed) -> tuple[sql.Composed, bytes, list[int]]:
+def _lamp(connection: Connection, video: Path, scope: sql.Composed) -> Query:
     with open_video(video) as reader:
         image = encode_jpeg(next(iter(reader.frames(LAMP_AT_S))).rgb(reader.width, reader.height), 95)
     connection.execute("SELECT reel.add_example(%s, %b::bytea, %s::int[])", [TOPIC, image, LAMP_BOX])
     return sql.SQL("reel.search_topic({}, k => 7, {})").format(TOPIC, scope), image, LAMP_BOX
 
 
-def _middle(connection: Connection, video_id: int, scope: sql.Composed) -> tuple[sql.Composed, None, None]:
+def _middle(connection: Connection, video_id: int, scope: sql.Composed) -> Query:
     keyframes = connection.execute("SELECT * FROM reel.keyframes WHERE video_id = %s ORDER BY frame", [video_id])
     if not (rows := keyframes.fetchall()):
         raise PgreelError("the video is black throughout, so there is nothing to search for")
