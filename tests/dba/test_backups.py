@@ -1,12 +1,14 @@
 import subprocess
+import time
 
 import pytest
 from psycopg import sql
 
 from fixtures.database import as_owner, fresh_database
-from pgreel.database import programs
+from pgreel.database import programs, schema
 from pgreel.database.connection import connect, scalar
 from support.command import Pgreel
+from support.moments import add_described, publish
 from support.showcase import answers
 from support.standalone import Standalone
 
@@ -97,3 +99,25 @@ def test_a_restore_needs_a_superuser_and_drops_nothing_that_the_backup_lacks(sta
         assert "earlier" not in refusal and "kept" not in refusal
         db.execute("DROP VIEW later; DROP TABLE notes")
         pgreel(*restore)
+
+
+def test_a_backup_that_starts_during_a_training_holds_the_features(db, dsn, pgreel, tmp_path):
+    add_described(db, [[1], [2], [3]])
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
+    with connect(dsn) as trainer, trainer.transaction():
+        publish(trainer, "taste", [1])
+        running = pgreel.start("db", "backup", tmp_path / "dump")
+        while not scalar(db, waiting) and running.poll() is None:
+            time.sleep(0.02)
+    assert running.wait() == 0
+    unpack = [programs.find("pg_restore"), "--data-only", "--schema", "reel_features", "-f", "-", tmp_path / "dump"]
+    assert "[3]" in subprocess.check_output(unpack, text=True)
+
+
+def test_a_backup_of_a_later_release_changes_nothing(admin, admin_dsn, tmp_path):
+    pgreel = Pgreel(PGREEL_DSN=admin_dsn)
+    admin.execute("UPDATE reel.alembic_version SET version_num = '9999'")
+    pgreel("db", "backup", tmp_path / "dump")
+    admin.execute("UPDATE reel.alembic_version SET version_num = %s", [schema.latest_revision()])
+    assert "later release" in pgreel("db", "restore", tmp_path / "dump", status=1).stderr
+    assert scalar(admin, "TABLE reel.alembic_version") == schema.latest_revision()

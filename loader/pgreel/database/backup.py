@@ -41,16 +41,33 @@ KEEP_DEPENDENTS = f"""
         END IF;
     END $$;
 """
+KNOWN_REVISION = """
+    DO $$ BEGIN
+        IF EXISTS (SELECT FROM reel.alembic_version WHERE version_num <> ALL ({})) THEN
+            RAISE 'the backup is from a later release of pgreel; install that one';
+        END IF;
+    END $$;
+"""
 
 
 def backup(dsn: str, file: Path) -> None:
-    open_connection(dsn).close()  # Its errors are clearer than pg_dump's, and never quote a password.
-    command, environment = programs.command("pg_dump", dsn)
-    with written_whole(file, mode=0o600) as unfinished:
+    with open_connection(dsn) as connection, written_whole(file, mode=0o600) as unfinished:
+        command, environment = programs.command("pg_dump", dsn)
         # Pictures and descriptors hardly shrink, so more effort would only be slower.
         options = ["--format", "custom", "--compress", "1", "--file", str(unfinished)]
+        _hold_off_trainings(connection)
         if subprocess.run([*command, *options], env=environment).returncode:
             raise PgreelError("pg_dump failed; no backup was written")
+
+
+def _hold_off_trainings(connection: Connection) -> None:
+    """Until the connection closes. pg_dump takes its snapshot before its locks, and to that snapshot a table that a
+    training rewrites in between is empty.
+    """
+    connection.execute("SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; BEGIN")
+    query = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname = 'reel_features'"
+    for table in connection.execute(query).fetchall():
+        connection.execute(sql.SQL("LOCK TABLE {} IN ACCESS SHARE MODE").format(sql.Identifier(*table)))
 
 
 def restore(dsn: str, file: Path, force: bool) -> None:
@@ -67,6 +84,7 @@ def restore(dsn: str, file: Path, force: bool) -> None:
             raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
     replacing = force or not shared
     before, after = (DROP_PGREEL, KEEP_DEPENDENTS) if replacing else ("", "")
+    after += sql.SQL(KNOWN_REVISION).format(schema.revisions()).as_string()
     command, environment = programs.command("psql", dsn)
     options = ["--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--set", "SHOW_CONTEXT=never", "--file", "-"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}

@@ -25,5 +25,9 @@ def latest_revision() -> str | None:
     return ScriptDirectory.from_config(alembic_config()).get_current_head()
 
 
+def revisions() -> list[str]:
+    return [each.revision for each in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+
+
 def upgrade(dsn: str) -> None:
     command.upgrade(alembic_config(dsn), "head")
