@@ -25,7 +25,7 @@ Table(
     Column("grid_columns", SmallInteger, nullable=False),
     Column("embedding", Named("halfvec(384)"), nullable=False, comment="The whole keyframe, at unit length."),
     Column("patches", LargeBinary, nullable=False, comment="For each cell, by rows: 256 sign bits, Y, Cb, Cr."),
-    CheckConstraint("grid_columns > 0 AND octet_length(patches) % (35 * grid_columns) = 0", name="grid"),
+    CheckConstraint("grid_columns > 0 AND mod(octet_length(patches), 35 * grid_columns) = 0", name="grid"),
     comment="A keyframe as DINOv2 sees it.",
 )
 

@@ -55,9 +55,9 @@ BEGIN
     IF FOUND THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('collection %L has %s video(s) without the feature %L', lacking.collection, lacking.videos, feature),
-            HINT = format('Add it with: pgreel load --collection ''%s'' --features %s'
+            HINT = format('Add it with: pgreel load%s --features %s'
                           || E'\n' || 'Or narrow the search to a collection that has it.',
-                          replace(lacking.collection, '''', '''\'''''), feature);
+                          reel._collection_option(lacking.collection), feature);
     END IF;
 END
 $$;

@@ -79,7 +79,7 @@ def test_markings_are_true(module_db):
                     SELECT FROM pg_class WHERE relnamespace = pronamespace AND relkind IN ('r', 'v')
                     AND prosrc ~* ('(FROM|JOIN) reel[.]' || relname || '\\M(?![(])'))"""
     writes = f"""SELECT proname {FUNCTIONS} AND (provolatile <> 'v' OR proparallel <> 'u')
-                 AND prosrc ~ '(INSERT INTO|UPDATE|DELETE FROM) reel'"""
+                 AND prosrc ~ '(?n)(^ *|[(])(INSERT INTO|UPDATE|DELETE FROM) reel'"""
     assert names(module_db, reads) == names(module_db, writes) == []
 
 

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs" / "reference.md"
 PAGES = {page: page.read_text() for page in sorted((ROOT / "docs").glob("*.md")) if page != REFERENCE}
 MANUAL = "\n".join(PAGES.values())
+TOURS = ("benchmarks", "cookbook", "tutorial")
 INTRODUCTION = """# Reference
 
 `pgreel COMMAND --help` lists a command's options. psql's `\\df+ reel.NAME` and `\\d+ reel.NAME` say more.
@@ -39,11 +40,17 @@ def options(command):
 
 
 def page_of(pattern):
-    """The page that says most about it."""
+    """Of the pages that mention it, the one that is named after it, or else says most about it."""
+    pages = [page for page in PAGES if page.stem not in TOURS and re.search(pattern, PAGES[page])]
+    assert pages, f"no page mentions {pattern}"
     page = max(
-        PAGES, key=lambda page: len(re.findall(pattern, PAGES[page])) * (page.stem not in ("cookbook", "tutorial"))
+        pages,
+        key=lambda page: (
+            page.stem[:4] in pattern.split()[-1],
+            page.stem[:4] in pattern,
+            len(re.findall(pattern, PAGES[page])),
+        ),
     )
-    assert re.search(pattern, PAGES[page]), f"no page mentions {pattern}"
     return f"[{page.stem}]({page.name})"
 
 
