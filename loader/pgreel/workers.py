@@ -1,9 +1,11 @@
 """A pool of processes in which a crash or a hang costs only the task at hand."""
 
+import gc
 import math
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -38,7 +40,7 @@ def available_cores() -> int:
 
 
 def warm_up(*modules: str) -> None:
-    """Begin importing, in the background, what every worker will need."""
+    """Begin importing, in the background, what every worker will need. Call it before the slow imports."""
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
     _context.set_forkserver_preload(list(modules))
     forkserver.ensure_running()
@@ -120,6 +122,8 @@ class _Worker:
 
 def _serve(pipe: Connection, work: Callable[..., Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    sys.setswitchinterval(0.0005)  # The thread that feeds a decoder needs the GIL often, and only for an instant.
+    gc.freeze()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     reported_at = 0.0
 

@@ -17,9 +17,9 @@ def demo(
     dsn: Dsn = None,
 ) -> None:
     """Load a video, find an object in it, rank its highlights, and write a contact sheet and a reel."""
-    from pgreel import workers
+    from pgreel import ingest, workers
 
-    workers.warm_up("pgreel.ingest.video")
+    workers.warm_up(*ingest.WORKER_IMPORTS)
     from pgreel.demo import run
 
     run(dsn, file, output)

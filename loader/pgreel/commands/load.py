@@ -38,10 +38,10 @@ def load(
     dsn: Dsn = None,
 ) -> None:
     """Load footage. Loading again adds only what is new or missing."""
-    from pgreel import workers
+    from pgreel import ingest, workers
 
     if scheduler is None:
-        workers.warm_up("pgreel.ingest.video")
+        workers.warm_up(*ingest.WORKER_IMPORTS)
     from pgreel.ingest.load import Request, load
 
     names = None if features is None else features.lower().replace(",", " ").split()

@@ -40,7 +40,7 @@ def analyze(
 ) -> Footage:
     """Follow a video or a still from start to end, or raise InputError if it yields no frame.
 
-    All callbacks run in the calling thread, and keyframes come in time order. `shots` replaces detection.
+    Watchers and `on_keyframe` run in the calling thread, in time order. `shots` replaces detection.
     `keyframes` asks for the pictures of an earlier pass by frame number, and for no shots.
     """
     if is_still(path):
@@ -72,14 +72,15 @@ def _follow(
     segmenter: Segmenter | None = None
     if keyframes is None:
         segmenter = DetectedShots(emit) if shots is None else GivenShots(emit, shots)
-    for frame in video.play(hear if listeners else None):
-        for watcher in watchers:
-            watcher.see(frame)
-        if segmenter:
-            segmenter.see(frame)
-        elif frame.number in wanted:
-            source = video.screen.lighten(frame.source)
-            on_keyframe(Keyframe(frame.number, frame.time_s, *_keyframe_picture(video.screen, source)))
+    with closing(video.play(hear if listeners else None)) as frames:
+        for frame in frames:
+            for watcher in watchers:
+                watcher.see(frame)
+            if segmenter:
+                segmenter.see(frame)
+            elif frame.number in wanted:
+                source = video.screen.lighten(frame.source)
+                on_keyframe(Keyframe(frame.number, frame.time_s, *_keyframe_picture(video.screen, source)))
     frame_count, end_s, damage = frame.number + 1, video.decoder.end_s, video.decoder.damage()
     if segmenter:
         segmenter.finish(frame_count, end_s)

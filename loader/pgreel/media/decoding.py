@@ -36,7 +36,7 @@ class PictureDecoder:
         codec = self._stream.codec_context
         codec.thread_type = "SLICE" if codec.name == "theora" else "AUTO"  # Its frame threads differ after damage.
         # Spare threads keep the cores busy while the caller works on a frame. Each holds frames of its own.
-        codec.thread_count = 1 if threads == 1 else min(2 * threads, 16 if codec.width * codec.height < 4e6 else 6)
+        codec.thread_count = 1 if threads == 1 else min(3 * threads, 16 if codec.width * codec.height < 4e6 else 6)
         codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
         if hasty and codec.name == "h264":  # Nothing is predicted from these frames, so no error builds up.
             codec.options["skip_loop_filter"] = "noref"

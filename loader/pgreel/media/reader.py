@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pgreel.media.ahead import ahead
 from pgreel.media.container import Container, Packet, seconds
 from pgreel.media.decoding import MAX_FRAME_PIXELS, PictureDecoder, Timed, decode_alone
 from pgreel.media.footage import SOUND_RATE
@@ -22,6 +23,7 @@ from pgreel_extension.errors import InputError
 _SAME_S = 0.0006  # Matroska rounds times to milliseconds.
 _SOUND_LEAD_S = 1.0  # Sound may be stored ahead of its picture, and its decoder needs a run-up.
 _EARLY_PACKETS = 4096
+_AHEAD_PIXELS = 24_000_000
 
 
 class Video:
@@ -77,23 +79,30 @@ class Video:
         stream = next(stream for stream in container.sounds if stream.index == self._track)
         return SoundDecoder(stream, self._origin_s, rate, channels)
 
-    def play(self, on_sound: Callable[[Stretch], None] | None) -> Iterator[WatchedFrame]:
+    def play(self, on_sound: Callable[[Stretch], None] | None) -> Generator[WatchedFrame]:
         """Every frame, and the mono sound as it comes, from one reading of the file. It can be called once."""
         track = self._track if on_sound else None
         sound = None if track is None else self._sound_decoder(self._container, SOUND_RATE, 1)
         picture = self._container.video.index
 
-        def decoded() -> Iterator[Timed]:
+        def decoded() -> Generator[Timed | Packet | None]:
             yield from self._first
             for packet in itertools.chain(self._early_sound, self._packets, [None]):
                 if packet is None or packet.stream_index == picture:
                     yield from self.decoder.decode(packet)
-                if on_sound and sound and (packet is None or packet.stream_index == track):
-                    for stretch in sound.decode(packet):
-                        on_sound(stretch)
+                if packet is None or packet.stream_index == track:
+                    yield packet
 
-        for number, (source, time_s, duration_s) in enumerate(decoded()):
-            yield WatchedFrame(source, self.screen, time_s, duration_s, number)
+        # With a core to spare, the decoder should not stand still while a frame is looked at.
+        most = min(_AHEAD_PIXELS // (self.width * self.height), 256)
+        numbers = itertools.count()
+        with closing(ahead(decoded(), most) if self._threads > 1 else decoded()) as items:
+            for item in items:
+                if isinstance(item, tuple):
+                    yield WatchedFrame(item[0], self.screen, *item[1:], next(numbers))
+                elif on_sound and sound:
+                    for stretch in sound.decode(item):
+                        on_sound(stretch)
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[VideoFrame]:
         """The frames whose time lies in a range."""
