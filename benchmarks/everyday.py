@@ -1,6 +1,7 @@
 """Everyday commands and SQL functions, cold and warm, on a small collection and on ten times that.
 
-The floor for a command is Python connecting with psycopg.
+The floor for a command is Python connecting with psycopg. A box moves with each call, so that nothing is remembered
+of it; a topic stays the same.
 """
 
 import subprocess
@@ -11,13 +12,14 @@ from pgreel.media.reader import open_video
 from pgreel_extension.pictures import encode_jpeg
 
 BOX = "200,100,160,120"
+MOVING = "ARRAY[random(150, 250), random(50, 150), 160, 120]"
 FUNCTIONS = {
     **{
-        f"search_image, {method}": f"reel.search_image(%(image)b, '{{{BOX}}}', '{method}')"
+        f"search_image, {method}": f"reel.search_image(%(image)b, {MOVING}, '{method}')"
         for method in ("object", "color")
     },
     **{f"search_image, {method}": f"reel.search_image(%(image)b, NULL, '{method}')" for method in ("layout", "frame")},
-    "search_keyframe": f"reel.search_keyframe(1, '{{{BOX}}}')",
+    "search_keyframe": f"reel.search_keyframe(1, {MOVING})",
     "search_topic": "reel.search_topic('thing')",
     "search_unjudged": "reel.search_unjudged('thing')",
     "appearances": "reel.appearances('thing')",

@@ -15,6 +15,10 @@ with av.open(sys.argv[1]) as container:
     for frame in container.decode(video=0):
         pass
 """
+BYTES_A_KEYFRAME = """
+    SELECT table_name, bytes::float8 / keyframes AS bytes
+    FROM reel.storage JOIN (SELECT * FROM reel.collection_contents ORDER BY loaded_at DESC LIMIT 1) c USING (collection)
+"""
 PEER_POOL = """
 import multiprocessing, os, pathlib, sys
 from scenedetect import AdaptiveDetector, SceneManager, open_video
@@ -48,6 +52,10 @@ def run(bench):
     peer = seconds(lambda: run_python(*arguments), repeat)
     for features in ("color", "color,object", "color,object,highlights"):
         report(f"episode.mp4, {features}", load(episode, features, repeat), "s", peer, "scenedetect")
+    with bench.connect() as db:
+        stored = db.execute(BYTES_A_KEYFRAME).fetchall()
+    report("stored for a keyframe of it, with every table and index", sum(row.bytes for row in stored) / 1000, "kB")
+    report("of which its picture", next(row.bytes for row in stored if "pictures" in row.table_name) / 1000, "kB")
 
     phone = repeated(videos / "phone" / "VID_20191220_170832.mp4", bench.folder / "phone.mp4", bench.scaled(180))
     peer = seconds(lambda: subprocess.run([sys.executable, "-c", BARE_DECODE, phone], check=True))

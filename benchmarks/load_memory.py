@@ -24,11 +24,7 @@ def run(bench):
     small = write_video(bench.folder / "small.mp4", read_frames(videos / "films" / "tv_dialogue.webm", (256, 144)))
     for minutes in (3, bench.scaled(120)):
         path = repeated(small, bench.folder / f"{minutes}.mp4", 60 * minutes)
-        report(
-            f"{minutes} minutes, color and highlights",
-            peak_megabytes(bench, path, "--features", "color,highlights"),
-            "MB",
-        )
+        report(f"{minutes} minutes, default features", peak_megabytes(bench, path), "MB")
 
 
 def peak_megabytes(bench, *arguments):

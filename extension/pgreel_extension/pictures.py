@@ -139,5 +139,5 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
 
 def encode_jpeg(picture: Picture, quality: int = 80) -> bytes:
     buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, "JPEG", quality=quality)
+    Image.fromarray(picture).save(buffer, "JPEG", quality=quality, optimize=True)
     return buffer.getvalue()

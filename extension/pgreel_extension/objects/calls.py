@@ -1,8 +1,11 @@
 """What the SQL functions of object search call. They run once for each keyframe, so a query is parsed only once."""
 
+import hashlib
 import math
-from functools import lru_cache
-from typing import Any
+import pickle
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +20,31 @@ from pgreel_extension.objects.regions import first_probes, next_probe
 from pgreel_extension.objects.staging import staged, title_cards
 from pgreel_extension.pictures import Box, Picture
 
+Result = TypeVar("Result")
+
 _parsed = lru_cache(maxsize=4)(Query)
+_REMEMBERED = 48
+_results: dict[bytes, Any] = {}
 
 
+def _remembered(function: Callable[..., Result]) -> Callable[..., Result]:
+    """For what runs the network. A topic is searched again and again, mostly with the same examples.
+
+    The arguments after `plpy` are kept only as a digest, since an image may be large.
+    """
+
+    @wraps(function)
+    def remembering(plpy: Any, *arguments: Any) -> Result:
+        key = hashlib.sha256(pickle.dumps((function.__name__, arguments))).digest()
+        _results[key] = result = _results.pop(key) if key in _results else function(plpy, *arguments)
+        if len(_results) > _REMEMBERED:
+            del _results[next(iter(_results))]
+        return result
+
+    return remembering
+
+
+@_remembered
 def example(
     plpy: Any, number: int, image: bytes, area: Numbers, box: Numbers, mask: bytes | None, patches: bytes, columns: int
 ) -> bytes:
@@ -34,11 +59,13 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
     return _parsed(query).score(Cells.read(patches, columns))
 
 
+@_remembered
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
     marked = read_marked(image, area, box, mask)
     return float(np.mean([_frame_score(plpy, query, staged(marked, share)) for share in (0.02, 0.04, 0.08)]))
 
 
+@_remembered
 def title_score(plpy: Any, query: bytes) -> float:
     return max(_frame_score(plpy, query, card) for card in title_cards())
 

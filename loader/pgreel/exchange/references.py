@@ -5,8 +5,6 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from pgreel.database.connection import Connection
@@ -61,13 +59,6 @@ class TopicFinder:
         return alike[0]
 
 
-def _copies(connection: Connection, sources: list[Source]) -> list[Source]:
-    """A load keeps one of several identical files, but a table may name any of them."""
-    by_id = {source.video_id: source for source in sources}
-    rows = connection.execute("SELECT video_id, path FROM reel.copies WHERE video_id = ANY (%s)", [list(by_id)])
-    return [replace(by_id[row.video_id], path=Path(row.path)) for row in rows]
-
-
 class ShotFinder:
     """Finds a row's shot by its name or shot_id, or by a video with a shot's number or a time in it."""
 
@@ -76,7 +67,7 @@ class ShotFinder:
         self._connection = connection
         self._where = "loaded" if collection is None else f"in collection {collection!r}"
         sources = fetch_sources(connection, collection=collection) if "video" in table else []
-        self._videos, self._copies = Finder(sources), Finder(_copies(connection, sources))
+        self._videos = Finder.with_copies(connection, sources)
         self._shots_of: dict[int, list[Any]] = {}
         names = {row.text(column) for row in table for column in ("shot", "shot_id") if row.has(column)}
         query = "SELECT name, reel._shots_named(name, %s) FROM unnest(%s::text[]) name"
@@ -109,7 +100,7 @@ class ShotFinder:
     def _video(self, row: Row) -> Source:
         name = row.text("video")
         try:
-            source = self._videos.find(name) or self._copies.find(name)
+            source = self._videos.find(name)
         except InputError as error:
             raise row.error(f"{error}, or give --collection") from None
         if source is None:

@@ -27,7 +27,7 @@ from pgreel_extension.errors import InputError, PgreelError
 from pgreel_extension.pictures import encode_jpeg
 
 PICTURE_PIXELS = 448 * 252
-PICTURE_QUALITY = 70
+PICTURE_QUALITY = 60
 
 
 def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
