@@ -10,7 +10,9 @@ from benchmarks._harness import report
 
 CLIENTS = 8
 QUERIES = [
-    "SELECT * FROM reel.search_keyframe(%(keyframe)s, '{40,30,100,80}')",
+    """SELECT h.* FROM reel.keyframes f,
+           reel.search_keyframe(f.keyframe_id, area[:2] || ARRAY[random(50, 150), 80]) h
+       WHERE f.keyframe_id = %(keyframe)s""",
     "SELECT * FROM reel.search_keyframe(%(keyframe)s, method => 'color')",
     "SELECT * FROM reel.search_keyframe(%(keyframe)s, method => 'layout')",
     "SELECT * FROM reel.highlights('taste', 'films')",

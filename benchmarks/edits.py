@@ -30,7 +30,7 @@ def accuracy(bench, db):
     folder = bench.folder / "edits"
     folder.mkdir()
     truths = {
-        (change, name): cut_edit(folder / name, *pools, change, np.random.default_rng([100 + number, kind]))
+        (change, name): cut_edit(folder / name, *pools, change, np.random.default_rng([700 + number, kind]))
         for kind, change in enumerate(CHANGES)
         for number in range(bench.scaled(3))
         for name in [f"{change}-{number}.mp4"]
