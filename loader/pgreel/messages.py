@@ -11,6 +11,7 @@ from pgreel_extension.errors import PgreelError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_ROLES = "Searching takes the role reel_analyst, and loading or training reel_loader; see: pgreel db status"
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))}
 
 
@@ -45,5 +46,6 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, psycopg.Error):
         report = error.diag
         message = re.sub(r"^(pgreel|plpy)\.\w+: ", "", report.message_primary or str(error).strip())
-        return "\n".join(filter(None, [message, report.message_detail, report.message_hint]))
+        hint = report.message_hint or (_ROLES if message.startswith("permission denied") else None)
+        return "\n".join(filter(None, [message, report.message_detail, hint]))
     return None

@@ -26,4 +26,6 @@ def parse_box(text: str | None) -> list[int] | None:
         x, y, width, height = (int(part) for part in text.split(","))
     except ValueError:
         raise typer.BadParameter(f"expected four whole numbers X,Y,W,H, got {text!r}", param_hint="--box") from None
+    if max(map(abs, (x, y, width, height))) >= 2**31:
+        raise typer.BadParameter(f"{text} is too large for pixels", param_hint="--box")
     return [x, y, width, height]
