@@ -1,5 +1,6 @@
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from psycopg import sql
@@ -112,6 +113,32 @@ def test_a_backup_that_starts_during_a_training_holds_the_features(db, dsn, pgre
     assert running.wait() == 0
     unpack = [programs.find("pg_restore"), "--data-only", "--schema", "reel_features", "-f", "-", tmp_path / "dump"]
     assert "[3]" in subprocess.check_output(unpack, text=True)
+
+
+def test_a_rewrite_gives_way_to_a_plain_dump(db, admin, admin_dsn):
+    add_described(db, [[1], [2], [3]])
+    admin.execute(
+        """CREATE FUNCTION public.stall() RETURNS event_trigger LANGUAGE plpgsql
+           AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); END $$;
+           CREATE EVENT TRIGGER stall ON table_rewrite EXECUTE FUNCTION public.stall();
+           SELECT pg_advisory_lock(1)"""
+    )
+
+    def wait_for(event):
+        query = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"
+        while not scalar(admin, query, [event]):
+            time.sleep(0.02)
+
+    command, environment = programs.command("pg_dump", admin_dsn)
+    with ThreadPoolExecutor() as threads:
+        training = threads.submit(publish, db, "taste", [1])
+        wait_for("advisory")
+        dump = threads.submit(subprocess.check_output, command, env=environment, text=True)
+        wait_for("relation")
+        admin.execute("SELECT pg_advisory_unlock(1)")
+    assert "[3]" in dump.result()
+    training.result()
+    assert scalar(db, "SELECT max(h_factor) FROM reel.moment_scores('taste')") == 3
 
 
 def test_a_backup_of_a_later_release_changes_nothing(admin, admin_dsn, tmp_path):
