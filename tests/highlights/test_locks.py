@@ -113,7 +113,9 @@ def test_a_training_can_be_canceled(db):
     for _ in range(10):
         add_described(db, random.normal(size=(300, 1000)), labels=random.random(300) < 0.3)
     db.execute("SELECT reel.train_ranker('warm', latent => false, lambda => 0.001)")
-    db.execute("SET statement_timeout = '700ms'")
+    started = time.monotonic()
+    db.execute("SELECT reel.train_ranker('whole')")
+    db.execute(f"SET statement_timeout = {round(250 * (time.monotonic() - started))}")  # A quarter of the way.
     with pytest.raises(errors.QueryCanceled):
         db.execute("SELECT reel.train_ranker('mine')")
     db.execute("RESET statement_timeout")

@@ -82,7 +82,7 @@ def test_a_search_leaves_pgvectors_settings_alone(module_db, videos):
 
 def test_a_timeout_stops_a_scan(module_db, videos):
     with pytest.raises(psycopg.errors.QueryCanceled), module_db.transaction():
-        module_db.execute("SET LOCAL pgreel.exact = on; SET LOCAL statement_timeout = 200")
+        module_db.execute("SET LOCAL pgreel.exact = on; SET LOCAL statement_timeout = 50")
         module_db.execute(SEARCH, [videos["varied"].keyframe_ids[0], 5, None, None])
 
 
