@@ -3,10 +3,12 @@
 import itertools
 import random
 import statistics
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks._harness import report
+from pgreel.database import programs
 
 CLIENTS = 8
 QUERIES = [
@@ -34,9 +36,11 @@ def run(bench):
     bench.pgreel(*train)
     duration_s = 120 * bench.scale
     chores = [
-        [("load", bench.data / "video/raw", "--collection", "raw")],
-        [train, ("index", "build"), train],
-        [("db", "backup", bench.folder / "dump")],
+        lambda: bench.pgreel("load", bench.data / "video/raw", "--collection", "raw"),
+        lambda: [bench.pgreel(*step) for step in (train, ("index", "build", "object"), train)],
+        lambda: subprocess.run(
+            [programs.find("pg_dump"), "-Fc", "-f", bench.folder / "dump", bench.server.url()], check=True
+        ),
     ]
 
     def search(seed):
@@ -54,10 +58,11 @@ def run(bench):
     with ThreadPoolExecutor(CLIENTS + len(chores)) as threads:
         started = time.monotonic()
         deadline = started + duration_s
-        busy = [threads.submit(lambda steps: [bench.pgreel(*step) for step in steps], steps) for steps in chores]
+        busy = [threads.submit(chore) for chore in chores]
         times = [taken for client in threads.map(search, range(CLIENTS)) for taken in client]
         for chore in busy:
             chore.result()
+    assert "object_regions" in bench.pgreel("index", "list")
     elapsed_s = time.monotonic() - started
     report(f"searches a second over {elapsed_s:.0f} s, with no error and no half-loaded video", len(times) / elapsed_s)
     report("median", 1000 * statistics.median(times), "ms")
