@@ -1,7 +1,6 @@
 """A worker's job: one file, from its bytes to one committed transaction."""
 
 import errno
-import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import cv2
 import psycopg
 
 from pgreel.database.connection import Connection, connect, scalar
@@ -20,6 +18,7 @@ from pgreel.ingest.job import Batch, Job, Outcome, Result, Stamp, fingerprint
 from pgreel.ingest.spool import Spool
 from pgreel.media.analysis import analyze
 from pgreel.media.footage import Footage, Keyframe
+from pgreel.media.frames import fit, resize
 from pgreel.messages import explain
 from pgreel.workers import Report
 from pgreel_extension.color.layout import color_layout
@@ -52,12 +51,8 @@ def _connection(dsn: str, thread: int) -> Connection:
 
 
 def _small_picture(keyframe: Keyframe) -> bytes:
-    picture: Any = keyframe.picture
-    height, width = picture.shape[:2]
-    if (scale := math.sqrt(PICTURE_PIXELS / (width * height))) < 1:
-        size = max(1, round(width * scale)), max(1, round(height * scale))
-        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    return encode_jpeg(picture, PICTURE_QUALITY)
+    height, width = keyframe.picture.shape[:2]
+    return encode_jpeg(resize(keyframe.picture, *fit(width, height, PICTURE_PIXELS)), PICTURE_QUALITY)
 
 
 class _Load:

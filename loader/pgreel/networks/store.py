@@ -11,6 +11,7 @@ import platformdirs
 from filelock import FileLock
 
 from pgreel.database.connection import Connection
+from pgreel.files import written_whole
 from pgreel.messages import say
 from pgreel_extension.errors import InputError, PgreelError
 from pgreel_extension.networks import session
@@ -79,9 +80,9 @@ def graph_of(recipe: Recipe) -> bytes:
     cached = cache / f"{recipe.name}-{key.hexdigest()[:16]}.onnx"
     with FileLock(cache / f"{recipe.name}.lock"):
         if not cached.exists():
-            unfinished = cached.with_suffix(".part")
-            unfinished.write_bytes(_build(recipe, local or download(recipe)))
-            unfinished.replace(cached)
+            graph = _build(recipe, local or download(recipe))
+            with written_whole(cached) as unfinished:
+                unfinished.write_bytes(graph)
             builds = sorted(cache.glob(f"{recipe.name}-{'?' * 16}.onnx"), key=lambda file: file.stat().st_mtime)
             for outdated in builds[:-2]:
                 outdated.unlink()
