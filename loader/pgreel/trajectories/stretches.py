@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pgreel.media.clips import Source
+from pgreel.media.frames import fit
 from pgreel.media.reader import open_video
 from pgreel.messages import explain
 from pgreel.workers import Lost, Report
@@ -37,8 +38,7 @@ class Stretch:
         """For each frame, the times of the first and last frame of the trajectories that end in it, and their rows."""
         source = self.source
         source.check_unchanged()
-        scale = min(1, math.sqrt(MAX_PIXELS / (source.width * source.height)))
-        size = max(1, round(source.width * scale)), max(1, round(source.height * scale))
+        size = fit(source.width, source.height, MAX_PIXELS)
         start_s, end_s = self.moments[0][0], max(end for _, end in self.moments)
         times = deque([-math.inf], STEPS + 1)
         tracker, shot = Tracker(), 0
