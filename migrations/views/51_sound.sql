@@ -2,6 +2,7 @@
 CREATE TABLE IF NOT EXISTS reel_features.sound (
     shot_id bigint PRIMARY KEY REFERENCES reel.shots ON DELETE CASCADE,
     part_1 vector(4) NOT NULL,
+    if_missing_dump_again_0 boolean,  -- See reel._set_scores.
     score_1 double precision GENERATED ALWAYS AS (NULL::double precision) STORED
 );
 CREATE INDEX IF NOT EXISTS sound_score_1_idx ON reel_features.sound (score_1);

@@ -1,5 +1,6 @@
 -- A feature set is a table reel_features.set_<id> (moment_id, part_1, part_2, .., score_1, score_2, ..).
--- Only numbers go into these names, so no name that a user chose is ever SQL.
+-- Only numbers go into these names, so no name that a user chose is ever SQL. For the empty column
+-- if_missing_dump_again_<n>, see reel._set_scores.
 
 CREATE OR REPLACE FUNCTION reel._feature_table(feature_set_id bigint) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -94,7 +95,8 @@ BEGIN
         INSERT INTO reel.feature_sets (name, dimensions, source) VALUES (name, dimensions, source) RETURNING * INTO known;
         relation := reel._feature_table(known.feature_set_id);
         EXECUTE format(
-            'CREATE TABLE %s (moment_id bigint PRIMARY KEY REFERENCES reel.moments ON DELETE CASCADE, %s)', relation,
+            'CREATE TABLE %s (moment_id bigint PRIMARY KEY REFERENCES reel.moments ON DELETE CASCADE, %s, if_missing_dump_again_0 boolean)',
+            relation,
             (SELECT string_agg(format('%I @extschema:vector@.vector(%s) NOT NULL', p.name, p.last - p.first + 1), ', ' ORDER BY p.first)
              FROM reel._feature_parts(dimensions) p));
         EXECUTE format('COMMENT ON TABLE %s IS %L', relation, 'Features and scores of moments: see reel.feature_sets and reel.models.');

@@ -5,7 +5,12 @@ CREATE OR REPLACE FUNCTION reel._set_scores(relation text, slot integer, express
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     score CONSTANT text := 'score_' || slot;
+    guard CONSTANT text := (SELECT a.attname FROM pg_attribute a
+                            WHERE a.attrelid = relation::regclass AND starts_with(a.attname, 'if_missing_dump_again_'));
 BEGIN
+    -- To an earlier snapshot a rewritten table is empty, and pg_dump takes its snapshot before its locks. But it asks
+    -- for the columns that this snapshot shows, so renaming one makes it fail where it would have dumped no rows.
+    EXECUTE format('ALTER TABLE %s RENAME %I TO %I', relation, guard, 'if_missing_dump_again_' || split_part(guard, '_', -1)::bigint + 1);
     -- Columns are reused, never dropped: dropped ones count towards a table's limit of 1,600.
     IF EXISTS (SELECT FROM pg_attribute a WHERE a.attrelid = relation::regclass AND a.attname = score) THEN
         EXECUTE format('ALTER TABLE %s ALTER COLUMN %I SET EXPRESSION AS (%s)', relation, score, expression);
@@ -36,21 +41,6 @@ END
 $$;
 COMMENT ON FUNCTION reel._lock_model IS 'Keep out other trainings, and everyone from the table of a model and from the wanted ones.';
 
--- pg_dump takes its snapshot and then its locks, and to an earlier snapshot a rewritten table is empty. So a rewrite
--- that a dump waits for, or is about to, is undone and tried again after it.
-CREATE OR REPLACE FUNCTION reel._yield_to_dumps() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM pg_stat_clear_snapshot();
-    IF EXISTS (SELECT FROM pg_stat_activity
-               WHERE datname = current_database() AND application_name = 'pg_dump'
-                 AND (pg_backend_pid() = ANY (pg_blocking_pids(pid)) OR backend_start > clock_timestamp() - interval '5 s')) THEN
-        RAISE object_in_use USING MESSAGE = 'a dump has begun';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION reel._yield_to_dumps IS 'Raise object_in_use if committing a rewrite would hide rows from a pg_dump.';
-
 CREATE OR REPLACE FUNCTION reel._check_model_name(name text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_name('model', name);
@@ -67,7 +57,6 @@ DECLARE
     most CONSTANT integer := 200;
     id bigint;
     dimensions integer := 4;
-    old record;
     slot integer;
 BEGIN
     IF (name, feature_set) IS DISTINCT FROM ('indoor', NULL) THEN
@@ -79,37 +68,25 @@ BEGIN
        OR EXISTS (SELECT FROM unnest(weights || bias) w WHERE (abs(w) < 1e30) IS NOT TRUE) THEN
         PERFORM reel._reject(format('the model needs %s finite weights and a bias', dimensions));
     END IF;
-    LOOP
-        BEGIN
-            PERFORM reel._lock_model(name, ARRAY[reel._feature_table(id)]);
+    PERFORM reel._lock_model(name, ARRAY[reel._feature_table(id)]);
 
-            DELETE FROM reel.trained_models t WHERE t.name = name RETURNING t.feature_set_id, t.slot INTO old;
-            IF FOUND AND old.feature_set_id IS NOT DISTINCT FROM id THEN
-                slot := old.slot;
-            ELSE
-                IF FOUND THEN
-                    PERFORM reel._set_scores(reel._feature_table(old.feature_set_id), old.slot, 'NULL::float8');
-                END IF;
-                SELECT min(free) INTO slot FROM generate_series(1, most) free
-                WHERE NOT EXISTS (SELECT FROM reel.trained_models t WHERE t.feature_set_id = id AND t.slot = free);
-                IF slot IS NULL THEN
-                    PERFORM reel._reject(format('feature set %L has %s models, which is the limit', feature_set, most), 'Remove one first.');
-                END IF;
-            END IF;
-            PERFORM reel._set_scores(reel._feature_table(id), slot, format('%L::float8', bias) || string_agg(
-                format(' + @extschema:vector@.inner_product(%I, %L::@extschema:vector@.vector)',
-                       p.name, weights[p.first:p.last]::@extschema:vector@.vector), '' ORDER BY p.first))
-            FROM reel._feature_parts(dimensions) p;
-            INSERT INTO reel.trained_models (name, feature_set_id, slot, collection, settings, figures)
-            VALUES (name, id, slot, collection, settings, figures);
-            -- A figure that the view cannot read fails here, not in every later query.
-            PERFORM m.videos, m.validation, m.baseline FROM reel.models m WHERE m.name = name;
-            PERFORM reel._yield_to_dumps();
-            RETURN;
-        EXCEPTION WHEN object_in_use THEN
-            PERFORM pg_sleep(0.5);
-        END;
-    END LOOP;
+    DELETE FROM reel.trained_models t WHERE t.name = name AND t.feature_set_id IS NOT DISTINCT FROM id RETURNING t.slot INTO slot;
+    IF NOT FOUND THEN
+        PERFORM reel.remove_model(name) FROM reel.trained_models t WHERE t.name = name;
+        SELECT min(free) INTO slot FROM generate_series(1, most) free
+        WHERE NOT EXISTS (SELECT FROM reel.trained_models t WHERE t.feature_set_id = id AND t.slot = free);
+        IF slot IS NULL THEN
+            PERFORM reel._reject(format('feature set %L has %s models, which is the limit', feature_set, most), 'Remove one first.');
+        END IF;
+    END IF;
+    PERFORM reel._set_scores(reel._feature_table(id), slot, format('%L::float8', bias) || string_agg(
+        format(' + @extschema:vector@.inner_product(%I, %L::@extschema:vector@.vector)',
+               p.name, weights[p.first:p.last]::@extschema:vector@.vector), '' ORDER BY p.first))
+    FROM reel._feature_parts(dimensions) p;
+    INSERT INTO reel.trained_models (name, feature_set_id, slot, collection, settings, figures)
+    VALUES (name, id, slot, collection, settings, figures);
+    -- A figure that the view cannot read fails here, not in every later query.
+    PERFORM m.videos, m.validation, m.baseline FROM reel.models m WHERE m.name = name;
 END
 $$;
 COMMENT ON FUNCTION reel._publish_model IS 'Make fitted weights the generated column of a model, replacing a model of that name.';
@@ -129,18 +106,10 @@ BEGIN
     IF name = 'motion' THEN
         PERFORM reel._reject('the model ''motion'' is built in and cannot be removed');
     END IF;
-    LOOP
-        BEGIN
-            PERFORM reel._lock_model(name);
-            PERFORM reel._check_model(name);
-            DELETE FROM reel.trained_models t WHERE t.name = $1 RETURNING t.feature_set_id, t.slot INTO old;
-            PERFORM reel._set_scores(reel._feature_table(old.feature_set_id), old.slot, 'NULL::float8');
-            PERFORM reel._yield_to_dumps();
-            RETURN;
-        EXCEPTION WHEN object_in_use THEN
-            PERFORM pg_sleep(0.5);
-        END;
-    END LOOP;
+    PERFORM reel._lock_model(name);
+    PERFORM reel._check_model(name);
+    DELETE FROM reel.trained_models t WHERE t.name = $1 RETURNING t.feature_set_id, t.slot INTO old;
+    PERFORM reel._set_scores(reel._feature_table(old.feature_set_id), old.slot, 'NULL::float8');
 END
 $$;
 COMMENT ON FUNCTION reel.remove_model IS 'Delete a model and its scores. Features and labels stay.';

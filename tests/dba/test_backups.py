@@ -1,6 +1,7 @@
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from psycopg import sql
@@ -12,6 +13,8 @@ from support.command import Pgreel
 from support.moments import add_described, publish
 from support.showcase import answers
 from support.standalone import Standalone
+
+WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
 
 
 def everything(dsn):
@@ -104,41 +107,38 @@ def test_a_restore_needs_a_superuser_and_drops_nothing_that_the_backup_lacks(sta
 
 def test_a_backup_that_starts_during_a_training_holds_the_features(db, dsn, pgreel, tmp_path):
     add_described(db, [[1], [2], [3]])
-    waiting = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
     with connect(dsn) as trainer, trainer.transaction():
         publish(trainer, "taste", [1])
         running = pgreel.start("db", "backup", tmp_path / "dump")
-        while not scalar(db, waiting) and running.poll() is None:
+        while not scalar(db, WAITING) and running.poll() is None:
             time.sleep(0.02)
     assert running.wait() == 0
     unpack = [programs.find("pg_restore"), "--data-only", "--schema", "reel_features", "-f", "-", tmp_path / "dump"]
     assert "[3]" in subprocess.check_output(unpack, text=True)
 
 
-def test_a_rewrite_gives_way_to_a_plain_dump(db, admin, admin_dsn):
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        ("_publish_model('new', 'made-up', '{1}', 0, NULL, '{}', '{}')", []),
+        ("_publish_model('taste', 'made-up', '{2}', 0, NULL, '{}', '{}')", ["--table", "reel_features.set_1"]),
+        ("remove_model('taste')", ["--inserts", "--data-only"]),
+        ("train_indoor(threshold => -11.5)", ["--format", "custom"]),
+    ],
+)
+def test_a_plain_dump_that_would_miss_the_rewritten_rows_fails(db, admin, admin_dsn, change, options):
     add_described(db, [[1], [2], [3]])
-    admin.execute(
-        """CREATE FUNCTION public.stall() RETURNS event_trigger LANGUAGE plpgsql
-           AS $$ BEGIN PERFORM pg_advisory_xact_lock(1); END $$;
-           CREATE EVENT TRIGGER stall ON table_rewrite EXECUTE FUNCTION public.stall();
-           SELECT pg_advisory_lock(1)"""
-    )
-
-    def wait_for(event):
-        query = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = %s"
-        while not scalar(admin, query, [event]):
-            time.sleep(0.02)
-
+    publish(db, "taste", [1])
     command, environment = programs.command("pg_dump", admin_dsn)
-    with ThreadPoolExecutor() as threads:
-        training = threads.submit(publish, db, "taste", [1])
-        wait_for("advisory")
-        dump = threads.submit(subprocess.check_output, command, env=environment, text=True)
-        wait_for("relation")
-        admin.execute("SELECT pg_advisory_unlock(1)")
-    assert "[3]" in dump.result()
-    training.result()
-    assert scalar(db, "SELECT max(h_factor) FROM reel.moment_scores('taste')") == 3
+    dump = partial(subprocess.run, env=environment, capture_output=True)
+    with ThreadPoolExecutor() as threads, db.transaction():
+        db.execute(f"SELECT reel.{change}")
+        overtaken = threads.submit(dump, [*command, *options])
+        while not scalar(admin, WAITING) and not overtaken.done():
+            time.sleep(0.02)
+    assert overtaken.result().returncode == 1
+    assert b"if_missing_dump_again" in overtaken.result().stderr
+    assert b"[3]" in dump(command, check=True).stdout
 
 
 def test_a_backup_of_a_later_release_changes_nothing(admin, admin_dsn, tmp_path):

@@ -61,8 +61,8 @@ def backup(dsn: str, file: Path) -> None:
 
 
 def _hold_off_trainings(connection: Connection) -> None:
-    """Until the connection closes. pg_dump takes its snapshot before its locks, and to that snapshot a table that a
-    training rewrites in between is empty.
+    """Until the connection closes. pg_dump takes its snapshot before its locks, and fails if a training
+    commits in between.
     """
     connection.execute("SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; BEGIN")
     query = "SELECT schemaname, tablename FROM pg_tables WHERE schemaname = 'reel_features'"
