@@ -47,6 +47,13 @@ def test_the_command(module_pgreel, videos, tmp_path):
     assert "not a frame rate" in module_pgreel(*cut, "--fps", "fast", status=2).stderr
 
 
+@pytest.mark.parametrize("length", ["0:08", "00:00:08", "8s", "00:00:08:00"])
+def test_the_length_may_be_a_clock_time(module_pgreel, videos, tmp_path, length):
+    cut = "highlights", "cut", "--model", "taste", "--output", tmp_path / "reel.edl", "--fps", 25
+    assert "8.00 s" in module_pgreel(*cut, "--length", length).stderr
+    assert "not a time" in module_pgreel(*cut, "--length", f"-{length}", status=2).stderr
+
+
 def test_the_command_mentions_a_trained_model_that_was_not_named(module_db, module_pgreel, videos, tmp_path):
     module_db.execute("INSERT INTO reel.moment_motion SELECT moment_id, start_s FROM reel.moments")
     assert "give --model: taste" in module_pgreel("highlights", "cut", "--output", tmp_path / "reel.edl").stderr
