@@ -24,9 +24,11 @@ BEGIN
         $query$, relation) INTO lacking USING collection, video_ids;
     IF lacking.videos > 0 THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('%s video(s), such as %s, lack the feature set %L', lacking.videos, lacking.example, coalesce(feature_set, 'default')),
+            MESSAGE = format('%s video(s) of collection %L, such as %s, lack the feature set %L',
+                             lacking.videos, lacking.collection, lacking.example, coalesce(feature_set, 'default')),
             HINT = 'Add it with: ' || coalesce((SELECT s.source FROM reel.feature_sets s WHERE s.name = feature_set),
-                                               'pgreel load --features highlights') || reel._collection_option(lacking.collection);
+                                               'pgreel load --features highlights') || reel._collection_option(lacking.collection)
+                   || E'\nOr name a collection or videos that have it.';
     END IF;
 END
 $$;
@@ -54,9 +56,7 @@ BEGIN
         locked := chosen.score_table;
     END LOOP;
     PERFORM reel._check_snapshot(locked);
-    IF collection IS NOT NULL OR video_ids IS NOT NULL THEN
-        PERFORM reel._check_described(chosen.feature_set, collection, video_ids);
-    END IF;
+    PERFORM reel._check_described(chosen.feature_set, collection, video_ids);
     RETURN format('SELECT m.moment_id, m.video_id, m.start_s, m.end_s, s.%I AS h_factor
                    FROM %s s JOIN reel.moments m USING (moment_id) JOIN reel.files f USING (video_id)
                    WHERE ($1::text IS NULL OR f.collection = $1) AND ($2::bigint[] IS NULL OR m.video_id = ANY ($2))',

@@ -29,7 +29,7 @@ def test_old_and_new_moments_are_scored(db, dimensions):
 
 def columns(db):
     query = (
-        "SELECT attname, attgenerated FROM pg_attribute WHERE attrelid = 'reel_features.set_1'::regclass AND attnum > 2"
+        "SELECT attname, attgenerated FROM pg_attribute WHERE attrelid = 'reel_features.set_1'::regclass AND attnum > 3"
     )
     return [tuple(row) for row in db.execute(query)]
 
@@ -69,8 +69,8 @@ def test_the_best_moments_come_from_the_index(db):
 
 
 def test_columns_are_reused(db):
-    add_described(db, [[1], [2]])
-    add_described(db, [[3, 4]], feature_set="wide")
+    _, moment_ids = add_described(db, [[1], [2]])
+    FeatureSet.create(db, "wide", 2, "").store(db, moment_ids, [[3, 4], [5, 6]])
     for name, weight in ("a", 1), ("b", 2), ("a", 3):
         publish(db, name, [weight])
     db.execute("SELECT reel.remove_model('b')")
@@ -79,7 +79,7 @@ def test_columns_are_reused(db):
     assert (scores(db, "a"), scores(db, "c")) == ([3, 6], [4, 8])
     publish(db, "a", [1, 1], "wide")
     publish(db, "d", [5])
-    assert (scores(db, "a"), scores(db, "d")) == ([7], [5, 10])
+    assert (scores(db, "a"), scores(db, "d")) == ([7, 11], [5, 10])
     assert columns(db) == [("score_1", "s"), ("score_2", "s")]
 
 
@@ -119,10 +119,13 @@ def test_wrong_arguments(module_db, call, message):
         module_db.execute(f"SELECT reel.{call}")
 
 
-def test_videos_without_the_features_are_not_passed_over_when_asked_for(db):
-    add_described(db, [[1]])
-    add_described(db, [[1]], feature_set="other")
+@pytest.mark.parametrize("function", ["highlights", "moment_scores", "rough_cut"])
+def test_videos_without_the_features_are_never_passed_over(db, function):
+    described, _ = add_described(db, [[1]])
+    add_described(db, [[1]], feature_set="other", collection="new")
     publish(db, "mine", [1])
-    with pytest.raises(errors.ObjectNotInPrerequisiteState, match=r"1 video\(s\).*lack the feature set 'made-up'"):
-        db.execute("SELECT * FROM reel.highlights('mine', 'default')")
-    assert scores(db, "mine") == [1]
+    for scope in "", ", 'new'", ", video_ids => '{1,2}'":
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match=r"1 video\(s\).*lack the feature set 'made-up'"):
+            db.execute(f"SELECT * FROM reel.{function}('mine'{scope})")
+    for scope in "'default'", f"video_ids => '{{{described}}}'":
+        assert scalar(db, f"SELECT h_factor FROM reel.{function}('mine', {scope})") == 1

@@ -105,7 +105,7 @@ def test_loaders_train_and_analysts_rank(db):
         add_taste(db, column=2, collection="theirs", feature_set="theirs")
         train(db, "'theirs', 'theirs'")
         db.execute("SET LOCAL ROLE reel_analyst")
-        assert scalar(db, "SELECT count(*) FROM reel.highlights('theirs', k => 5)") == 5
+        assert scalar(db, "SELECT count(*) FROM reel.highlights('theirs', 'theirs', 5)") == 5
         with pytest.raises(errors.InsufficientPrivilege, match="reel_loader"):
             train(db, "'theirs', 'theirs'")
 
@@ -129,7 +129,7 @@ def test_the_hint_for_missing_features_names_the_collection(db):
         add_described(db, np.eye(6), collection="Ann's films")
         with pytest.raises(errors.ObjectNotInPrerequisiteState) as caught:
             db.execute("SELECT reel.highlights(collection => %s)", ["Ann's films"])
-    assert shlex.split(caught.value.diag.message_hint)[-2:] == ["--collection", "Ann's films"]
+    assert shlex.split(caught.value.diag.message_hint.splitlines()[0])[-2:] == ["--collection", "Ann's films"]
 
 
 def test_training_says_when_it_beats_only_a_baseline_that_is_worse_than_chance(db):
