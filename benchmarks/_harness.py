@@ -33,9 +33,8 @@ def report(what, value, unit="", peer=None, peer_name="peer"):
 
 
 class Bench:
-    def __init__(self, data, scale):
-        self.data = data
-        self.scale = scale
+    def __init__(self, options):
+        self.options, self.data, self.scale = options, options.data.resolve(), options.scale
 
     def __enter__(self):
         self._temporary = tempfile.TemporaryDirectory(prefix="pgreel-bench-")
@@ -53,8 +52,8 @@ class Bench:
     def scaled(self, count):
         return max(1, round(count * self.scale))
 
-    def connect(self):
-        return connect(self.server.url())
+    def connect(self, database="pgreel"):
+        return connect(self.server.url(database))
 
     def pgreel(self, *arguments):
         """Run the command and return what it printed."""

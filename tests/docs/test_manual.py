@@ -6,9 +6,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
-from pgreel.cli import app
+from support.surface import FUNCTIONS, RELATIONS, commands
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT / "docs" / "reference.md"
@@ -19,20 +18,6 @@ INTRODUCTION = """# Reference
 
 `pgreel COMMAND --help` lists a command's options. psql's `\\df+ reel.NAME` and `\\d+ reel.NAME` say more.
 """
-FUNCTIONS = """
-    SELECT proname, obj_description(oid, 'pg_proc'), array_to_string(proargnames[:pronargs], ', ') FROM pg_proc
-    WHERE pronamespace = 'reel'::regnamespace AND proname !~ '^_' ORDER BY 1, 3"""
-RELATIONS = """
-    SELECT relname, obj_description(oid, 'pg_class') FROM pg_class
-    WHERE relnamespace = 'reel'::regnamespace AND relkind IN ('r', 'v') AND relname !~ '^(_|alembic)' ORDER BY 1"""
-
-
-def commands(command=None, words=("pgreel",)):
-    command = command or typer.main.get_command(app)
-    if not hasattr(command, "commands"):
-        return {" ".join(words): command}
-    nested = (commands(each, (*words, name)) for name, each in sorted(command.commands.items()))
-    return {name: each for group in nested for name, each in group.items()}
 
 
 def options(command):

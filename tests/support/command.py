@@ -7,13 +7,15 @@ import sys
 
 
 class Pgreel:
+    program = (sys.executable, "-m", "pgreel")
+
     def __init__(self, **variables):
         inherited = {name: value for name, value in os.environ.items() if name not in ("PGREEL_DSN", "PGREEL_ROOTS")}
         self.environment = inherited | {name: str(value) for name, value in variables.items()}
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        command = [sys.executable, "-m", "pgreel", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return subprocess.Popen(command, env=self.environment, **pipes | options)
 
     def __call__(self, *arguments, status=0, input=""):

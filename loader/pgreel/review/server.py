@@ -25,6 +25,8 @@ from pgreel.review.guards import Guards
 from pgreel.review.site import Site
 from pgreel_extension.errors import PgreelError
 
+ROUTERS = browsing.routes, searching.routes, judging.routes, watching.routes
+
 
 def serve(dsn: str | None, port: int, searcher: str | None) -> None:
     """Print the page's address and answer until interrupted."""
@@ -81,8 +83,8 @@ def _application(site: Site) -> FastAPI:
             yield {"site": site}
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    for module in (browsing, searching, judging, watching):
-        app.include_router(module.routes, prefix="/api")
+    for router in ROUTERS:
+        app.include_router(router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     for kind in (psycopg.Error, PgreelError, OSError, UnicodeError, RequestValidationError):
         app.add_exception_handler(kind, _failure)

@@ -1,0 +1,153 @@
+"""The public SQL functions and the views. Each call is rolled back, so no commit is timed.
+
+A box moves with each call, so that nothing is remembered of it; a topic stays the same.
+"""
+
+from functools import partial
+from pathlib import Path
+
+from benchmarks._harness import seconds
+from benchmarks.everyday import peers
+from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
+from benchmarks.everyday.collection import WITH_TEXT, values
+
+LOOKS = """SELECT reel.color_layout(%(image)b)::text AS layout, reel.dominant_color(%(image)b)::text AS colors,
+                  (SELECT tiles FROM reel.tile_packs ORDER BY length(tiles) DESC LIMIT 1) AS pack"""
+BUILD_INDEX = """DO $$ DECLARE step text; BEGIN
+    FOR step IN SELECT reel.build_index('object') LOOP EXECUTE replace(step, 'CONCURRENTLY', ''); END LOOP; END $$"""
+ARGUMENTS = {
+    "image": "%(image)b::bytea",
+    "images": "array_fill(%(image)b::bytea, ARRAY[5])",
+    "box": "ARRAY[random(150, 250), random(50, 150), 160, 120]",
+    "hits": "%(hits)s::reel.hit[]",
+    "shot_ids": "%(shot_ids)s::bigint[]",
+    "seeds": "(%(shot_ids)s::bigint[])[:4]",
+    "layout": "%(layout)s::reel.color_layout_codes",
+    "colors": "%(colors)s::reel.dominant_colors",
+    "pack": "%(pack)b",
+    "root": "%(root)s",
+    "largest": "%(largest)s",
+} | {name: f"%({name})s::bigint" for name in ("video_id", "longest_id", "shot_id", "keyframe_id", "example_id")}
+
+of_thing, of_run = peers.evaluating("thing"), peers.evaluating()
+
+CASES = table(
+    # Descriptors
+    Case("advanced_dominant_color({image})", peers.opening),
+    Case("color_layout({image})", peers.opening),
+    "color_layout_distance({layout}, {layout})",
+    Case("dominant_color({image})", peers.opening),
+    "dominant_color_distance({colors}, {colors})",
+    "dominant_color_distance_mpeg7({colors}, {colors})",
+    "scan_tiles({pack}, {colors})",
+    # Searching
+    "search_image({image}, {box}, 'object', 'default')",
+    "search_image({image}, {box}, 'color', 'default')",
+    "search_image({image}, NULL, 'layout', 'default')",
+    "search_image({image}, NULL, 'frame', 'default')",
+    "search_keyframe({keyframe_id}, {box}, 'object', 'default')",
+    "search_text('a dog', 'default')",
+    "search_topic('thing', 'object', 'default')",
+    "search_unjudged('thing', 'object', 'default')",
+    "search_recipe('thing', 'best', 'default')",
+    "search_frames({images}, 'default')",
+    "trace_frames({images}, 'default')",
+    "appearances('thing', NULL, 'default')",
+    "appearance_threshold('thing')",
+    "keyframe_image({keyframe_id})",
+    "indexes()",
+    "build_index('object')",
+    "drop_index('object')",
+    Case("index_recall('object')", before=BUILD_INDEX),
+    # Combining
+    "as_hits({shot_ids})",
+    "followed_by({hits}, {hits}, 10)",
+    "fuse({hits}, {hits})",
+    "prna({seeds})",
+    "spread({hits})",
+    "topic_seeds('thing', 'default')",
+    "group_shots({video_id})",
+    "store_scenes({video_id})",
+    # Topics and judgments
+    "add_topic('new')",
+    "add_example('new', {image}, {box})",
+    "add_example('new', {keyframe_id}, {box})",
+    "add_phrase('new', 'a dog')",
+    "remove_example({example_id})",
+    "remove_topic('thing')",
+    "judge('thing', {shot_id})",
+    Case("unjudge('thing', {shot_id})", before="SELECT reel.judge('thing', {shot_id})"),
+    "undo_judgment('thing', 'ada')",
+    "relevance('thing')",
+    "judgments_trec()",
+    "topic_contents",
+    # Runs
+    "recipes()",
+    "create_run('second', 'best', 'default', topics => ARRAY['thing'])",
+    "add_to_run('second', 'thing', {hits})",
+    "remove_run('first')",
+    "run_hits('first', 'thing')",
+    "run_trec('first')",
+    "run_xml('first')",
+    "shot_name({shot_id})",
+    Case("evaluate('thing', {hits})", of_thing),
+    Case("average_precision('thing', {hits})", of_thing),
+    Case("precision_at('thing', {hits})", of_thing),
+    Case("r_precision('thing', {hits})", of_thing),
+    Case("evaluate_run('first')", of_run),
+    Case("mean_average_precision('first')", of_run),
+    Case("run_contents", of_run),
+    # Highlights
+    "highlights('motion')",
+    "highlights('taste', 'default')",
+    "moment_scores('taste', 'default')",
+    "rough_cut('motion', {largest}, 20)",
+    "match_edits('default', 'edits')",
+    "train_ranker('taste', 'default')",
+    "remove_model('taste')",
+    Case("remove_feature_set('default')", before="SELECT reel.remove_model('taste')"),
+    "models",
+    "moment_labels",
+    # Sound
+    "label_sound({shot_id}, true)",
+    "train_indoor()",
+    "is_indoor(ARRAY[-12, 3, -10, 1])",
+    "indoor_shots()",
+    "topic_is_indoor('thing')",
+    "shot_sounds",
+    # The archive
+    "version()",
+    "set_root({root}, '/elsewhere')",
+    "remove_video({longest_id}, true)",
+    "remove_collection({largest}, true)",
+    "collection_contents",
+    "copies",
+    "storage",
+    "tiles WHERE keyframe_id = {keyframe_id}",
+    "videos",
+)
+
+
+def measure(bench):
+    cases, timings = chosen(bench, CASES), []
+    with bench.connect(WITH_TEXT) as db:
+        parameters = values(db) | {"image": Path("query.jpg").read_bytes()}
+        parameters |= db.execute(LOOKS, parameters).fetchone()._asdict()
+        for case in cases:
+            attempt(db, case, parameters)
+    with bench.connect(WITH_TEXT) as db:
+        floor = "SELECT 1", repeated(lambda: seconds(lambda: db.execute("SELECT 1").fetchall()))
+    for case in cases:
+        with bench.connect(WITH_TEXT) as db:
+            timings.append(beside(bench, case, repeated(partial(attempt, db, case, parameters)), floor))
+    with bench.connect(WITH_TEXT) as db:
+        db.execute("VACUUM ANALYZE")
+    return timings
+
+
+def attempt(db, case, parameters):
+    query = f"SELECT * FROM reel.{case.text.format_map(ARGUMENTS)}"
+    with db.transaction(force_rollback=True):
+        if case.before:
+            db.execute(case.before.format_map(ARGUMENTS), parameters)
+        return seconds(lambda: db.execute(query, parameters, prepare=False))
