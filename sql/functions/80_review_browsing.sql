@@ -58,7 +58,7 @@ BEGIN
     RETURN to_jsonb(ARRAY(
         SELECT reel._video_card(f.video_id) FROM reel.files f
         WHERE f.collection = $1 AND CASE WHEN problems THEN f.status <> 'loaded' ELSE f.status <> 'failed' END
-          AND (containing = '' OR strpos(lower(f.relative_path), lower(containing)) > 0)
+          AND (containing = '' OR strpos(lower(normalize(f.relative_path)), lower(normalize(containing))) > 0)
           AND (after = 0 OR (f.relative_path, f.video_id) > (last_path, after))
         ORDER BY f.relative_path, f.video_id LIMIT k));
 END
@@ -131,10 +131,13 @@ COMMENT ON FUNCTION reel._top_moments IS 'Highlights, each with the keyframe nea
 CREATE OR REPLACE FUNCTION reel._score_curve(model text, video_id bigint) RETURNS jsonb
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_agg(jsonb_build_array(p.time_s, p.h_factor) ORDER BY p.time_s), '[]')
-    FROM (SELECT round(((m.start_s + m.end_s) / 2)::numeric, 2) AS time_s, max(m.h_factor)::real AS h_factor
-          FROM reel.moment_scores(model, video_ids => ARRAY[$2]) m GROUP BY 1) p
+    FROM (SELECT DISTINCT ON (part) round(middle_s::numeric, 2) AS time_s, m.h_factor::real
+          FROM reel.moment_scores(model, video_ids => ARRAY[$2]) m,
+               LATERAL (VALUES ((m.start_s + m.end_s) / 2)) t (middle_s),
+               floor(1000 * middle_s / (SELECT nullif(f.duration_s, 0) FROM reel.files f WHERE f.video_id = $2)) part
+          ORDER BY part, m.h_factor DESC) p
 $$;
-COMMENT ON FUNCTION reel._score_curve IS 'Pairs of a time and the score of the moment around it.';
+COMMENT ON FUNCTION reel._score_curve IS 'Pairs of a time and a score: those of the best moment in each thousandth of a video.';
 
 CREATE OR REPLACE FUNCTION reel._warm_up() RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

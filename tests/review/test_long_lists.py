@@ -60,3 +60,23 @@ def test_a_page_reads_only_its_own_rows(module_db, long_video):
         module_db.execute("SELECT reel._shot_details(%s)", [long_video.shot_ids[15000]])
         assert scalar(module_db, rows_read) - before < 1000
     assert [card["number"] for card in cards] == list(range(15001, 15037))
+
+
+def test_a_long_videos_curve_has_a_thousand_points_and_keeps_its_peak(module_db, long_video):
+    with module_db.transaction(force_rollback=True):
+        module_db.execute(
+            """WITH moments AS (INSERT INTO reel.moments (video_id, start_s, end_s)
+                                SELECT video_id, start_s, end_s FROM reel.shots WHERE video_id = %s RETURNING *)
+               INSERT INTO reel.moment_motion SELECT moment_id, (start_s = 12345)::integer FROM moments""",
+            [long_video.video_id],
+        )
+        points = scalar(module_db, "SELECT reel._score_curve('motion', %s)", [long_video.video_id])
+    assert len(points) == 1000 and points == sorted(points)
+    assert max(points, key=lambda point: point[1])[0] == 12345.5
+
+
+def test_the_filter_finds_a_name_whose_accents_a_mac_has_split_off(module_db):
+    with module_db.transaction(force_rollback=True):
+        video = add_video(module_db, collection="mac", name="Cafe\u0301.mp4")
+        found = scalar(module_db, "SELECT reel._browse_videos('mac', false, 'caf\u00e9', 0, 36)")
+    assert [card["video_id"] for card in found] == [video.video_id]

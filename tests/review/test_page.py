@@ -168,6 +168,18 @@ def test_a_file_that_is_no_image_is_refused_with_the_reason(page):
     expect(page.locator("#toast")).to_contain_text("not an image")
 
 
+def test_pasting_a_spreadsheets_cell_into_a_field_is_no_search_for_its_picture(page):
+    page.goto("#search")
+    paste = """(field, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File(["cell"], "image.png"));
+        if (text) clipboardData.setData("text/plain", text);
+        return field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }"""
+    assert page.get_by_label("Phrase").evaluate(paste, "a red door")
+    assert not page.get_by_label("Phrase").evaluate(paste, "")
+
+
 def test_a_phrase_without_the_text_feature_says_what_to_load(page):
     page.goto("#search")
     page.get_by_label("Phrase").fill(MARKUP)
@@ -354,9 +366,15 @@ def test_a_moment_plays_above_its_curve_and_the_reel_downloads(page, module_db):
     start_s, end_s = played(page)
     assert start_s == pytest.approx(moments[1].start_s, abs=0.02) and end_s > moments[1].end_s - 0.1
 
+    assert len(set(page.get_by_title("Score", exact=True).all_inner_texts())) > 1
+
+    page.locator(".moment").first.click()
+    page.wait_for_function("() => !document.querySelector('.theater video').paused")
     page.get_by_role("button", name="Make a reel").click()
+    assert page.locator(".theater video").evaluate("video => video.paused")
     page.get_by_label("Length").fill("3")
     page.get_by_role("button", name="Make it").click()
+    page.wait_for_function("() => document.querySelector('dialog video')?.currentTime > 0")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     with av.open(download.value.path()) as reel:

@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from pgreel.review.site import KEEP, Count, Here, Id
+from pgreel.review.answers import KEEP
+from pgreel.review.site import Count, Here, Id
 
 routes = APIRouter()
 

@@ -7,8 +7,9 @@ from fastapi.concurrency import run_in_threadpool
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel, Field
 
-from pgreel.review.searching import Example, preview_of
-from pgreel.review.site import KEEP, Count, Here, Id
+from pgreel.review.answers import as_picture
+from pgreel.review.searching import Example
+from pgreel.review.site import Count, Here, Id
 from pgreel_extension.errors import InputError
 
 routes = APIRouter()
@@ -55,6 +56,7 @@ async def topic(site: Here, topic: str, k: Count) -> Response:
 
 @routes.post("/examples")
 async def add_example(site: Here, new: NewExample) -> Response:
+    new.check_one_of("keyframe", "image", "phrase")
     if new.phrase is not None:
         return await site.json("reel.add_phrase(%s, %s, %s)", new.topic, new.phrase, new.negative)
     picture = new.image_bytes(site) or new.keyframe
@@ -69,12 +71,10 @@ async def remove_example(site: Here, example_id: Id) -> None:
 
 @routes.get("/examples/{example_id}/picture")
 async def example_picture(site: Here, example_id: Id) -> Response:
-    """The header `size` gives the width and height that the example's box refers to."""
     data = await site.value("SELECT image FROM reel.examples WHERE example_id = %s", example_id)
     if data is None:
         raise InputError(f"there is no example {example_id} with an image")
-    jpeg, (width, height) = await run_in_threadpool(preview_of, data)
-    return Response(jpeg, media_type="image/jpeg", headers={**KEEP, "size": f"{width},{height}"})
+    return await run_in_threadpool(as_picture, data)
 
 
 @routes.post("/judgments")

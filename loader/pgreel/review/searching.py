@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 from psycopg import sql
 from pydantic import BaseModel, Field
 
+from pgreel.files import written_whole
+from pgreel.review.answers import as_file, as_picture
 from pgreel.review.scratch import make_room, stored
-from pgreel.review.site import KEEP, Count, Here, Id, Site
+from pgreel.review.site import Count, Here, Id, Site
 from pgreel_extension.errors import InputError
 
 routes = APIRouter()
@@ -20,8 +21,6 @@ Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 IMAGE_PLACEHOLDER = "decode('…', 'base64')"
 """Stands for the image in the SQL that is shown. The page fills it in on copying."""
-
-PREVIEW_SIDE = 1280
 
 
 class Example(BaseModel):
@@ -35,6 +34,12 @@ class Example(BaseModel):
     @property
     def box_literal(self) -> str | None:
         return self.box and f"{{{self.box}}}"
+
+    def check_one_of(self, *kinds: str) -> None:
+        if sum(getattr(self, kind) is not None for kind in kinds) != 1:
+            raise InputError(f"give exactly one of: {', '.join(kinds)}")
+        if self.box and self.keyframe is None and self.image is None:
+            raise InputError("a box goes with a keyframe or an image")
 
     def image_bytes(self, site: Site) -> bytes | None:
         return None if self.image is None else _dropped(site, self.image).read_bytes()
@@ -50,8 +55,7 @@ class Search(Example):
 
     def call(self) -> str:
         """The search as an analyst would write it."""
-        if sum(each is not None for each in (self.keyframe, self.image, self.phrase, self.topic)) != 1:
-            raise InputError("a search has one of a keyframe, an image, a phrase and a topic")
+        self.check_one_of("keyframe", "image", "phrase", "topic")
         named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
         if self.phrase is not None:
             function, first, named["method"] = "text", _literal(self.phrase), None
@@ -84,34 +88,27 @@ async def search(site: Here, request: Request, query: Annotated[Search, Query()]
 
 @routes.post("/images")
 async def drop_image(site: Here, request: Request) -> dict[str, Any]:
-    data = await request.body()
-    _, size = await run_in_threadpool(preview_of, data)
+    return await run_in_threadpool(_store_image, site, await request.body())
+
+
+def _store_image(site: Site, data: bytes) -> dict[str, Any]:
+    from pgreel_extension.pictures import read_picture
+
+    height, width = read_picture(data).shape[:2]
     digest = hashlib.sha256(data).hexdigest()
-    (make_room(site.folder / "images") / digest).write_bytes(data)
-    return {"image": digest, "size": size}
+    with written_whole(make_room(site.folder / "images") / digest) as unfinished:
+        unfinished.write_bytes(data)
+    return {"image": digest, "size": [width, height]}
 
 
 @routes.get("/images/{digest}")
 async def dropped_file(site: Here, digest: Digest) -> Response:
-    return FileResponse(_dropped(site, digest), media_type="application/octet-stream")
+    return as_file(_dropped(site, digest))
 
 
 @routes.get("/images/{digest}/picture")
 def dropped_picture(site: Here, digest: Digest) -> Response:
-    return Response(preview_of(_dropped(site, digest).read_bytes())[0], media_type="image/jpeg", headers=KEEP)
-
-
-def preview_of(data: bytes) -> tuple[bytes, tuple[int, int]]:
-    """An image file as a search sees it, in a small JPEG that any browser shows, and the size that boxes refer to."""
-    import numpy as np
-    from PIL import Image
-
-    from pgreel_extension.pictures import encode_jpeg, read_picture
-
-    image = Image.fromarray(read_picture(data))
-    size = image.size
-    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    return encode_jpeg(np.asarray(image)), size
+    return as_picture(_dropped(site, digest).read_bytes())
 
 
 def _dropped(site: Site, digest: str) -> Path:

@@ -16,9 +16,6 @@ from pgreel.database.connection import session_settings
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 
-# Each start has a new token in its addresses, so a browser may keep these for good.
-KEEP = {"cache-control": "private, max-age=31536000, immutable"}
-
 _A_YEAR_S = 365 * 86400
 
 

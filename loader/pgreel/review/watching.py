@@ -5,16 +5,15 @@ import threading
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from pgreel.database.connection import Connection, connect, scalar
 from pgreel.exchange.clips import write_clips
 from pgreel.exchange.sources import fetch_sources
 from pgreel.media.clips import Source
+from pgreel.review.answers import KEEP, as_file, as_picture, may_play
 from pgreel.review.scratch import make_room, stored
-from pgreel.review.searching import preview_of
-from pgreel.review.site import KEEP, Count, Here, Id
+from pgreel.review.site import Count, Here, Id
 from pgreel_extension.errors import InputError, PgreelError
 
 routes = APIRouter()
@@ -22,10 +21,6 @@ routes = APIRouter()
 MAX_PREVIEW_S = 6
 PREVIEW_HEIGHT = 480
 MAX_REEL_S = 600
-
-# What browsers may play as it is. Nothing is ever served as a type that could hold a script.
-_MEDIA_TYPES = dict.fromkeys((".mp4", ".m4v", ".mov", ".3gp"), "video/mp4")
-_MEDIA_TYPES |= dict.fromkeys((".webm", ".mkv"), "video/webm")
 
 _encoders = threading.Semaphore(2)
 
@@ -58,14 +53,13 @@ class Reel(Ranking):
 def playback(site: Here, video_id: Id) -> dict[str, bool]:
     """How to play a video. A moved file is reported here, since a failed <video> gives no reason."""
     with connect(site.dsn) as connection:
-        return {"direct": _source(connection, video_id).path.suffix.lower() in _MEDIA_TYPES}
+        return {"direct": may_play(_source(connection, video_id).path)}
 
 
 @routes.get("/videos/{video_id}/file")
 def file(site: Here, video_id: Id) -> Response:
     with connect(site.dsn) as connection:
-        path = _source(connection, video_id).path
-    return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix.lower(), "application/octet-stream"))
+        return as_file(_source(connection, video_id).path)
 
 
 @routes.get("/videos/{video_id}/preview")
@@ -78,7 +72,7 @@ def preview(site: Here, video_id: Id, part: Annotated[Part, Query()]) -> Respons
             make_room(path.parent)
             clip = video_id, part.start_s, part.start_s + part.length_s
             write_clips(connection, [clip], path, max_height=PREVIEW_HEIGHT)
-    return FileResponse(path, media_type="video/mp4", headers=KEEP)
+    return as_file(path, KEEP)
 
 
 @routes.get("/videos/{video_id}/still")
@@ -87,7 +81,7 @@ def still(site: Here, video_id: Id) -> Response:
         source = _source(connection, video_id)
     if not source.is_still:
         raise InputError(f"{source.path} is not a still image")
-    return Response(preview_of(source.path.read_bytes())[0], media_type="image/jpeg", headers=KEEP)
+    return as_picture(source.path.read_bytes())
 
 
 @routes.get("/highlights")
@@ -115,8 +109,7 @@ def make_reel(site: Here, reel: Reel) -> dict[str, str | float]:
 
 @routes.get("/reels/{name}")
 async def reel_file(site: Here, name: Annotated[str, Field(pattern=r"^highlights-\w{8}\.\w{3,4}$")]) -> Response:
-    path = stored(site.folder / "reels" / name, "reel")
-    return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix, "application/octet-stream"))
+    return as_file(stored(site.folder / "reels" / name, "reel"))
 
 
 def _source(connection: Connection, video_id: int) -> Source:

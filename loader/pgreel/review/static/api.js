@@ -14,6 +14,10 @@ export function go(view, values) {
   location.hash = link(view, values);
 }
 
+/** What a dragged box does: search for it, with these filters. */
+export const searchFor = (keyframe, filters) => (box) =>
+  go("search", { ...filters, keyframe: keyframe.keyframe_id, box });
+
 export const url = (route, values) => `api/${route}${queryOf(values)}`;
 
 export async function request(address, options) {

@@ -68,7 +68,11 @@ addEventListener("drop", (event) => {
   dropHint.hidden = true;
   searchFile(event, event.dataTransfer.files);
 });
-addEventListener("paste", (event) => searchFile(event, event.clipboardData.files));
+addEventListener("paste", (event) => {
+  // Spreadsheets and word processors copy a picture along with their text.
+  const isTyping = event.target.matches("input") && event.clipboardData.types.includes("text/plain");
+  if (!isTyping) searchFile(event, event.clipboardData.files);
+});
 
 addEventListener("unhandledrejection", (event) => {
   const wasLeft = event.reason.name === "AbortError";

@@ -1,7 +1,7 @@
 // Collections, the videos of one, and the scenes and shots of a video.
 
-import { get, link } from "./api.js";
-import { PAGE, caption, growingList, searchFor, shotCard } from "./cards.js";
+import { get, link, searchFor } from "./api.js";
+import { PAGE, caption, growingList, shotCard } from "./cards.js";
 import { empty, failure, fill, h, heading, icon, tabs } from "./dom.js";
 import { picture } from "./picture.js";
 import { clock, count, facts, fileName, length } from "./words.js";

@@ -1,6 +1,6 @@
 // Cards, and lists of them that grow as they are scrolled.
 
-import { go } from "./api.js";
+import { searchFor } from "./api.js";
 import { failure, h } from "./dom.js";
 import { picture } from "./picture.js";
 import { openShot } from "./viewer.js";
@@ -9,10 +9,6 @@ export const PAGE = 36;
 
 export const caption = (title, detail, tooltip) =>
   h("div.caption", { title: tooltip }, h("span", null, title), h("span.quiet", null, detail));
-
-/** What a dragged box does: search for it, with these filters. */
-export const searchFor = (keyframe, filters) => (box) =>
-  go("search", { ...filters, keyframe: keyframe.keyframe_id, box });
 
 /** A click plays the shot, and a drag searches. */
 export const shotCard = (shot, filters, ...text) =>

@@ -26,7 +26,6 @@ export function fill(element, ...children) {
 const ICONS = {
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
-  code: "m8 7-5 5 5 5m8-10 5 5-5 5",
   curve: "M3 17c4 0 4-11 7-11s3 8 5 8 2-4 6-4",
   download: "M12 4v11m-5-5 5 5 5-5M5 20h14",
   expand: "M4 9V4h5m6 0h5v5m0 6v5h-5m-6 0H4v-5",

@@ -64,6 +64,7 @@ async function theater(moments, ranking, signal) {
 }
 
 function reelDialog(ranking) {
+  document.querySelector(".theater video")?.pause();
   const fields = [
     field("Length in seconds", h("input", { type: "number", name: "seconds", value: 30, min: 1, max: LONGEST_REEL_S, required: true, autofocus: true })),
     select("Format", [["mp4", "Video (MP4)"], ["otio", "Timeline (OpenTimelineIO)"], ["edl", "Edit decision list (EDL)"]]),

@@ -1,8 +1,8 @@
 // Searching by a box on a keyframe, a dropped image, a phrase or a topic.
 
-import { get, go, link, post, request, searchImage, url } from "./api.js";
+import { get, go, link, post, request, searchFor, searchImage, url } from "./api.js";
 import { nothingLoaded } from "./browse.js";
-import { PAGE, caption, growingList, searchFor, shotCard } from "./cards.js";
+import { PAGE, caption, growingList, shotCard } from "./cards.js";
 import { empty, failure, field, fill, form, h, heading, icon, openDialog, toast } from "./dom.js";
 import { filtersOf, methodOf, searchFilters } from "./filters.js";
 import { picture } from "./picture.js";

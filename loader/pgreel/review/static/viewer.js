@@ -1,6 +1,6 @@
 // The dialog that plays one shot and shows all its keyframes.
 
-import { get, go, link, searchImage, url } from "./api.js";
+import { get, link, searchFor, searchImage, url } from "./api.js";
 import { fill, h, icon, openDialog } from "./dom.js";
 import { picture } from "./picture.js";
 import { Player, playerKey } from "./player.js";
@@ -11,7 +11,7 @@ export async function openShot(shot, filters) {
   const { video, keyframes } = await get(`shots/${shot.shot_id}`);
   if (document.querySelector("dialog")) return;
   const closing = new AbortController();
-  const search = (keyframe) => (box) => go("search", { ...filters, keyframe: keyframe.keyframe_id, box });
+  const search = (keyframe) => searchFor(keyframe, filters);
   const timeline = new Timeline((time) => player.play(time, Infinity));
   const player = video.duration_s > 0 && new Player(closing.signal, (time) => timeline.show(time), timeline.element);
 

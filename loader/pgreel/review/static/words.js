@@ -12,7 +12,9 @@ export const length = (seconds) => (seconds < 60 ? `${seconds.toFixed(seconds < 
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-export const score = (number) => Number(number).toFixed(Math.abs(number) < 10 ? 3 : 1);
+/** The motion of calm footage is tiny, and still ranks it. */
+export const score = (number) =>
+  number && Math.abs(number) < 0.01 ? Number(number).toPrecision(2) : Number(number).toFixed(Math.abs(number) < 10 ? 3 : 1);
 
 export const fileName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
