@@ -105,7 +105,7 @@ CASES = table(
     "match_edits('default', 'edits')",
     "train_ranker('taste', 'default')",
     "remove_model('taste')",
-    Case("remove_feature_set('default')", before="SELECT reel.remove_model('taste')"),
+    Case("remove_feature_set('spare')", before="SELECT reel._create_feature_set('spare', 512, 'none')"),
     "models",
     "moment_labels",
     # Sound

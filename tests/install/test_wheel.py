@@ -83,4 +83,5 @@ def test_it_loads_searches_and_cuts(python, tmp_path, monkeypatch):
 
 def test_the_decoder_passes_its_tests(python):
     tests = [ROOT / "tests" / "media" / f"test_{name}.py" for name in ("files", "pictures", "times")]
-    run(python, "-m", "pytest", "--noconftest", "-p", "no:cacheprovider", "--quiet", *tests)
+    plugins = "--noconftest", "-p", "fixtures.shared", "-p", "no:cacheprovider"
+    run(python, "-m", "pytest", *plugins, "--quiet", *tests)
