@@ -369,7 +369,7 @@ def test_a_moment_plays_above_its_curve_and_the_reel_downloads(page, module_db):
     assert len(set(page.get_by_title("Score", exact=True).all_inner_texts())) > 1
 
     page.locator(".moment").first.click()
-    page.wait_for_function("() => !document.querySelector('.theater video').paused")
+    page.wait_for_function("() => document.querySelector('.theater video')?.paused === false")
     page.get_by_role("button", name="Make a reel").click()
     assert page.locator(".theater video").evaluate("video => video.paused")
     page.get_by_label("Length").fill("3")
