@@ -49,6 +49,17 @@ def test_a_look_that_a_whole_film_shares_does_not_join_its_scenes():
     assert scenes == (settings + 1).tolist()
 
 
+def test_long_takes_are_not_compared_keyframe_by_keyframe():
+    shot_of, starts_s, compared = np.repeat(np.arange(4), 2000), 6000.0 * np.arange(4), []
+
+    def evidence(one, other):
+        compared.append(len(one))
+        return np.where(shot_of[one] // 2 == shot_of[other] // 2, 0.6, -0.3)
+
+    assert links.linked_scenes(shot_of, starts_s, starts_s + 6000, evidence) == [1, 1, 2, 2]
+    assert sum(compared) < 2 * len(shot_of)
+
+
 @given(st.integers(0, 2**32), st.integers(1, 10), st.sampled_from([0.5, 3, 12]))
 def test_the_division_has_the_most_votes(seed, count, longest_s):
     random = np.random.default_rng(seed)

@@ -28,6 +28,8 @@ FAR_S = 120.0
 """Keyframes this far apart are mostly from different scenes."""
 UNRELATED, MOST_SHARED = -0.12, 0.25
 """Evidence above the first value between far keyframes is the film's own look, and is discounted up to the second."""
+MOST_KEYFRAMES = 32
+"""Of a long take, only so many are compared, evenly spread: their pairs grow with the square."""
 _PAIRS = 2048
 
 
@@ -67,12 +69,14 @@ def linked_scenes(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evi
 
 def _links(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) -> Floats:
     """Each shot's links to the shots before it, nearest first."""
-    lowest, beyond = np.searchsorted(shot_of, [shot_of - REACH, shot_of])
-    later = np.repeat(np.arange(len(shot_of)), beyond - lowest)
+    bounds = np.searchsorted(shot_of, np.arange(len(starts_s) + 1))
+    rows = np.unique(np.linspace(bounds[:-1], bounds[1:] - 1, MOST_KEYFRAMES).round().astype(np.intp))
+    lowest, beyond = np.searchsorted(shot_of[rows], [shot_of[rows] - REACH, shot_of[rows]])
+    later = np.repeat(np.arange(len(rows)), beyond - lowest)
     earlier = np.arange(len(later)) + (beyond - np.cumsum(beyond - lowest))[later]
     links = np.full((len(starts_s), REACH), -np.inf)
     for at in range(0, len(later), _PAIRS):
-        one, other = later[at : at + _PAIRS], earlier[at : at + _PAIRS]
+        one, other = rows[later[at : at + _PAIRS]], rows[earlier[at : at + _PAIRS]]
         shots, before = shot_of[one], shot_of[other]
         faded = evidence(one, other) - FADING * (starts_s[shots] - ends_s[before])
         np.maximum.at(links, (shots, shots - before - 1), faded)
