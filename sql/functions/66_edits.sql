@@ -13,6 +13,9 @@ RETURNS TABLE (video_id bigint, path text, duration_s double precision, traced_s
 LANGUAGE sql VOLATILE ROWS 100 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('name both the raw and the edited collection') WHERE raw IS NULL OR edited IS NULL;
     SELECT reel._check_collection(name), reel._check_feature('frames', (name, NULL, NULL)) FROM unnest(ARRAY[raw, edited]) name;
+    SELECT reel._reject(format('collection %L has %s hours of footage, and matching takes at most 500', raw, ceil(sum(f.duration_s) / 3600)),
+                        'Its index must fit in memory. Load the raw footage into several collections, and match each.')
+    FROM reel.files f WHERE f.collection = raw AND f.root IS NOT NULL HAVING sum(f.duration_s) > 500 * 3600;
     -- Two runs at once would each keep the other's rows.
     SELECT pg_advisory_xact_lock(hashtextextended(format('pgreel match_edits %L %L', least(raw, edited), greatest(raw, edited)), 0));
 
@@ -28,7 +31,7 @@ LANGUAGE sql VOLATILE ROWS 100 SET search_path = pg_catalog, pg_temp AS $$
     UNION ALL
     SELECT r.video_id, 0, r.duration_s, e.video_id, 0, e.duration_s, 1
     FROM reel.files r JOIN reel.files e USING (fingerprint)
-    WHERE r.collection = raw AND e.collection = edited AND raw <> edited AND least(r.duration_s, e.duration_s) > 0
+    WHERE r.collection = raw AND e.collection = edited AND raw <> edited AND r.duration_s > 0 AND e.duration_s > 0
       AND e.video_id NOT IN (SELECT edited_video_id FROM found);
 
     SELECT v.video_id, v.path, v.duration_s, m.traced_s, least(1, m.traced_s / v.duration_s), m.stretches, m.sources

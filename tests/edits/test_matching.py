@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from support.footage import scenery, take, write_video
+from support.rows import add_video
 
 WIDTH, HEIGHT = 256, 144
 
@@ -113,6 +114,25 @@ def test_matching_again_undoes_a_run_with_the_names_swapped(module_db, report):
 def test_both_collections_must_exist(module_db, report, names):
     with pytest.raises(psycopg.errors.InvalidParameterValue):
         module_db.execute("SELECT reel.match_edits(%s, %s)", names)
+
+
+def test_more_raw_footage_than_the_index_may_hold_is_refused(module_db, report):
+    with module_db.transaction(force_rollback=True):
+        module_db.execute("UPDATE reel.files SET duration_s = 126 * 3600 WHERE collection = 'raw'")
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match=r"504 hours.*at most 500"):
+            module_db.execute("SELECT reel.match_edits('raw', 'edited')")
+
+
+@pytest.mark.parametrize("collection", ["raw", "edited"])
+def test_a_copy_that_failed_to_load_matches_nothing(db, collection):
+    for name in "raw", "edited":
+        add_video(db, collection=name, features=["frames"])
+    db.execute("UPDATE reel.files SET fingerprint = 'same'")
+    db.execute(
+        "UPDATE reel.files SET status = 'failed', error = 'lost', duration_s = NULL WHERE collection = %s", [collection]
+    )
+    db.execute("SELECT reel.match_edits('raw', 'edited')")
+    assert db.execute("TABLE reel.edit_matches").fetchall() == []
 
 
 def test_real_copies_and_a_real_trailer(pgreel, db, shared_data):
