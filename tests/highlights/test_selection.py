@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pgreel_extension.ranking.measures import average_precision, pair_accuracy
-from pgreel_extension.ranking.training import LAMBDAS, Settings, Trainer, train
+from pgreel_extension.ranking.training import LAMBDAS, Settings, Trainer, _first_good, train
 
 
 def noisy(seed, videos=12, length=20, width=8, signal=1.0):
@@ -97,6 +97,23 @@ def test_the_unit_of_the_features_does_not_matter():
     assert small.weights[3] == 0
     scores = features * 1e4 @ large.weights + large.bias
     assert (scores.mean(), scores.std()) == pytest.approx((0, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["ranking", "classification"])
+@pytest.mark.parametrize("width", [8, 500])
+def test_the_origin_of_the_features_does_not_matter(method, width):
+    features, *rest = noisy(6, videos=4, width=width)
+    scores = []
+    for moved in features, features + np.float32(2000):
+        trained = train(moved.copy(), *rest, Settings(method, latent=False, lambdas=[1]))
+        scores.append(moved @ trained.weights + trained.bias)
+    assert scores[1] == pytest.approx(scores[0], abs=0.02)
+
+
+def test_one_or_two_videos_seldom_show_that_a_candidate_is_better():
+    assert _first_good(np.array([[0.5], [0.6]])) == 0
+    assert _first_good(np.array([[0.5, 0.5], [0.6, 0.52]])) == 0
+    assert _first_good(np.array([[0.5, 0.5], [0.6, 0.58]])) == 1
 
 
 def test_wide_features_give_the_model_that_they_would_directly():

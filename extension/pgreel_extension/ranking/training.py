@@ -153,7 +153,13 @@ def train(
 ) -> Trained:
     """Fit and select a model; see `Trainer` for the arguments. `features` is overwritten, to spare a copy."""
     trainer = Trainer(features, highlights, videos, settings, tick)
-    scales = np.ones(features.shape[1]) if settings.selection == "paper" else _scales(features, trainer.spans)
+    scales, center = np.ones(features.shape[1]), np.zeros(features.shape[1], features.dtype)
+    if settings.selection != "paper":
+        scales = _scales(features, trainer.spans)
+    # Ranking ignores the origin, and a far one costs precision. The paper's classifier has no bias, and keeps it.
+    if (settings.selection, settings.method) != ("paper", "classification"):
+        center = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
+    features -= center
     features *= scales.astype(features.dtype)
     if features.shape[1] > 2 * len(features):
         from scipy.linalg import solve_triangular
@@ -177,13 +183,16 @@ def train(
             figures[f"{name}_map"] = float(trainer.each(average_precision, scores).mean())
     # Scores are published in standard deviations of the training moments, so that they mean the same at any λ.
     unit = float(fitted.std()) or 1.0
-    return Trained(weights * scales / unit, -float(fitted.mean()) / unit, chosen, figures)
+    weights = weights * scales / unit
+    return Trained(weights, -float(fitted.mean()) / unit - float(center @ weights), chosen, figures)
 
 
 def _first_good(accuracy: Floats) -> int:
     """Of candidates by videos, the first within two standard errors of the best, whose lead may be chance."""
+    if accuracy.shape[1] < 2:
+        return 0
     behind = accuracy[accuracy.mean(axis=1).argmax()] - accuracy
-    return int(np.argmax(behind.mean(axis=1) <= 2 * behind.std(axis=1) / np.sqrt(behind.shape[1])))
+    return int(np.argmax(behind.mean(axis=1) <= 2 * behind.std(axis=1, ddof=1) / np.sqrt(behind.shape[1])))
 
 
 def _scales(features: Floats, spans: list[slice]) -> Floats:
