@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pgreel_extension.backend import computing
+
 if TYPE_CHECKING:
     from pgreel_extension.frames.packs import Fetch, Row
     from pgreel_extension.frames.tracing import Trace
@@ -41,7 +43,7 @@ def trace_examples(plpy: Any, examples: Sequence[Row], scope: Mapping[str, Any],
         {**example, **(keyframe.execute([example["keyframe_id"]]) or [{"video_id": None}])[0]} for example in examples
     )
     packs = _codes(plpy, scope["collection"], scope["video_ids"], scope["shot_ids"])
-    with _one_thread():
+    with computing(plpy):
         return trace(list(placed), packs, _fetcher(plpy), scope["shot_ids"], k)
 
 
@@ -49,16 +51,8 @@ def find_matches(plpy: Any, raw: str, edited: str) -> list[tuple[Any, ...]]:
     from pgreel_extension.frames.matching import match_edits
 
     videos = list(plpy.prepare(_VIDEOS, ["text", "text"]).execute([raw, edited]))
-    pause = plpy.prepare("SELECT").execute  # Any call into the server notices a cancel.
-    with _one_thread():
+    with computing(plpy) as pause:
         return list(match_edits(videos, _codes(plpy, raw, None, None), _fetcher(plpy), pause))
-
-
-def _one_thread() -> Any:
-    """The matrices are small. On a busy machine, BLAS threads that wait for each other make them ten times slower."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, "blas")
 
 
 def _codes(plpy: Any, collection: str | None, video_ids: list[int] | None, shot_ids: list[int] | None) -> Iterator[Row]:

@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from pgreel_extension import sound
+from pgreel_extension.backend import computing
 from pgreel_extension.errors import InputError
 from pgreel_extension.ranking.training import LAMBDAS, Settings, train
 
@@ -35,7 +35,7 @@ def fit_ranker(plpy: Any, feature_set: str, collection: str, video_ids: list[int
 
     asked = json.loads(settings)
     motion = None if None in found["motions"] else np.array(found["motions"])
-    with threadpool_limits(1):  # A backend is one of many, and threads only slow products of this size.
+    with computing(plpy) as tick:
         trained = train(
             features,
             np.array(found["highlights"]),
@@ -44,7 +44,7 @@ def fit_ranker(plpy: Any, feature_set: str, collection: str, video_ids: list[int
                 asked["method"], asked["latent"], asked["selection"], [asked["lambda"]] if asked["lambda"] else LAMBDAS
             ),
             motion,
-            _ticker(plpy),
+            tick,
         )
     chosen = {"lambda": trained.chosen.lambda_, "loose_quarters": trained.chosen.pace}
     return trained.weights.tolist(), trained.bias, json.dumps(asked | chosen), json.dumps(trained.figures)
@@ -79,11 +79,7 @@ def fit_indoor(plpy: Any, collection: str | None) -> Any:
             f"training needs indoor and outdoor shots with sound; {int(indoor.sum())} and "
             f"{len(rows) - int(indoor.sum())} are labeled. Label some with: pgreel sound label FILE"
         )
-    weights, validation = sound.train_indoor(figures, indoor, places, _ticker(plpy))
+    with computing(plpy) as tick:
+        weights, validation = sound.train_indoor(figures, indoor, places, tick)
     report = {"videos": len(set(videos)), "shots": len(rows), "indoor": int(indoor.sum()), "validation": validation}
     return weights[:-1].tolist(), float(weights[-1]), json.dumps({"method": "svm"}), json.dumps(report)
-
-
-def _ticker(plpy: Any) -> Any:
-    """A call in which the server can notice a cancel or a timeout."""
-    return plpy.prepare("SELECT").execute
