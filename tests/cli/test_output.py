@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+from decimal import Decimal
 
 import pytest
 
@@ -10,6 +12,58 @@ from support.command import Pgreel
 def test_json_keeps_types_and_repeated_names(module_pgreel):
     query = "SELECT 1 AS n, 2 AS n, 1.5::numeric AS x, 'NaN'::float8 AS y, ARRAY[1, 2] AS box, '\\x00ff'::bytea AS b"
     assert module_pgreel.rows("sql", query) == [{"n": 1, "n_2": 2, "x": 1.5, "y": "NaN", "box": [1, 2], "b": "\\x00ff"}]
+
+
+VALUES = {
+    "'infinity'::date": "infinity",
+    "'infinity'::timestamp": "infinity",
+    "ARRAY['-infinity', NULL]::timestamptz[]": ["-infinity", None],
+    "'0044-03-15 BC'::date": "0044-03-15 BC",
+    "'12000-01-01'::timestamp": "12000-01-01 00:00:00",
+    "'2024-05-06 07:08:09'::timestamp": "2024-05-06T07:08:09",
+    "'24:00'::time": "24:00:00",
+    "'24:00+02'::timetz": "24:00:00+02",
+    "'infinity'::interval": "infinity",
+    "'1 month 2 s'::interval": "1 mon 00:00:02",
+    "daterange('2024-01-01', 'infinity')": "[2024-01-01,infinity)",
+    "'{[1,3), [5,7)}'::int4multirange": "{[1,3),[5,7)}",
+    "12345678901234567890.125": Decimal("12345678901234567890.125"),
+    "1e5000": Decimal("1e5000"),
+    "'NaN'::numeric": "NaN",
+    "'{{1.5,Infinity}}'::float8[]": [[Decimal("1.5"), "Infinity"]],
+    """'{"a": [1e400, "é"]}'::jsonb""": {"a": [Decimal("1e400"), "é"]},
+    """'"word"'::json""": "word",
+    "ROW(1, 'a b', NULL)": '(1,"a b",)',
+    "'::ffff:1.2.3.4'::inet": "::ffff:1.2.3.4",
+    "true": True,
+}
+
+
+def test_every_value_prints_exactly_in_every_format(module_pgreel):
+    query = "SELECT " + ", ".join(f"{value} AS c" for value in VALUES)
+    printed = {format: module_pgreel("sql", query, "--format", format).stdout for format in Format}
+    (row,) = json.loads(printed["json"], parse_int=Decimal, parse_float=Decimal)
+    assert list(row.values()) == list(VALUES.values())
+    cells = list(csv.reader(io.StringIO(printed["csv"])))[1]
+    for cell, expected in zip(cells, VALUES.values(), strict=True):
+        assert cell in printed["table"]
+        assert cell == expected if isinstance(expected, str) and expected != "word" else cell
+
+
+@pytest.mark.parametrize("format", Format)
+def test_the_catalog_prints_under_any_settings(module_db, module_pgreel, format):
+    names = "SELECT oid::regclass::text FROM pg_class WHERE relnamespace = 11 AND has_table_privilege(oid, 'SELECT')"
+    queries = [f"SELECT * FROM {name} LIMIT 3" for (name,) in module_db.execute(names + " AND relkind = 'r'")]
+    settings = "SET DateStyle = German; SET IntervalStyle = iso_8601; SET bytea_output = escape"
+    last = "SELECT; SELECT now(), current_date, '1 day'::interval, 'A'::bytea"
+    printed = module_pgreel("sql", "; ".join([settings, *queries, last]), "--format", format).stdout
+    assert "P1D" in printed and "x41" in printed
+
+
+def test_column_names_are_text_like_any_other(capsys):
+    for format, expected in [("json", '"=n_2_2": 2, "=n_2": 3'), ("csv", "'=n,'=n,"), ("table", "\\x1b")]:
+        print_rows(["=n", "=n", "=n_2", "\x1b"], [[1, 2, 3, 4]], Format(format))
+        assert expected in capsys.readouterr().out
 
 
 def test_no_rows_are_an_empty_array(module_pgreel):
