@@ -107,6 +107,21 @@ def test_the_threshold_and_the_scene_rule(db):
     assert scalar(db, "SELECT reel.indoor_shots(NULL)") is None
 
 
+def test_a_long_scene_is_read_once_and_decides_for_its_silent_shots(db):
+    add_video(db, [3] * 300)
+    db.execute(
+        """INSERT INTO reel.scenes (video_id, number, start_s, end_s) VALUES (1, 1, 0, 900);
+           UPDATE reel.shots SET scene_id = 1;
+           INSERT INTO reel_features.sound SELECT shot_id, '[-12,1,1,1]' FROM reel.shots WHERE number > 1;
+           SELECT reel.train_indoor(threshold => -11.5)"""
+    )
+    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relid = 'reel.shots'::regclass"
+    with db.transaction():
+        before = scalar(db, read)
+        assert len(scalar(db, "SELECT reel.indoor_shots()")) == 300
+        assert scalar(db, read) - before < 10 * 300
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

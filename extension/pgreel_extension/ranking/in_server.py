@@ -27,7 +27,9 @@ def _without_keeping_locks(plpy: Any) -> Iterator[None]:
         raise _Undo
 
 
-def fit_ranker(plpy: Any, feature_set: str, collection: str, video_ids: list[int] | None, settings: str) -> Any:
+def fit_ranker(plpy: Any, feature_set: str, collection: str, video_ids: list[int] | None, settings: str | None) -> Any:
+    if settings is None:
+        raise InputError("the settings of a training are NULL")
     arguments = plpy.prepare("SELECT * FROM reel._training_moments($1, $2, $3)", ["text", "text", "bigint[]"])
     with _without_keeping_locks(plpy):
         found = arguments.execute([feature_set, collection, video_ids])[0]
