@@ -5,6 +5,7 @@ import statistics
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 MOST_REPEATS = 9
@@ -66,8 +67,13 @@ def repeated(attempt, once=False):
 
 
 def beside(bench, case, times, floor):
-    """`floor` is a name and its times. A peer's name is the first line of its docstring."""
+    """`floor` is a name and its times. A peer's name is its docstring."""
     print(f"{case.name}: {1000 * times.usual_s:.1f} ms", file=sys.stderr, flush=True)
     if case.peer is None:
         return Timing(case.name, times, *floor, False)
-    return Timing(case.name, times, case.peer.__doc__.splitlines()[0], repeated(case.peer(bench), case.once), True)
+    return Timing(case.name, times, case.peer.__doc__, _time_peer(bench, case.peer, case.once), True)
+
+
+@cache
+def _time_peer(bench, peer, once):
+    return repeated(peer(bench), once)

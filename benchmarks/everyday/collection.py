@@ -1,8 +1,8 @@
 """The collection that the cases work on, and the files that they read.
 
-`default` holds unedited videos, three clips from phones and a still. No setting that governs speed was chosen on them.
-`edits` holds a reel cut from them, and `clips` two short videos for the work that is slow by nature. A larger
-collection has more copies of each file, and as many times the topics, judgments and results.
+`default` holds unedited videos, three clips from phones and a still. No setting that governs speed was chosen on
+them, though the edit matcher's thresholds were. `edits` holds a reel cut from them, and `clips` two short videos for
+dense trajectories. A larger collection has more copies of each file, and as many times the topics and judgments.
 """
 
 import shutil
@@ -81,7 +81,8 @@ TOTALS = """
 """
 # What the braces in the cases stand for.
 VALUES = """
-    SELECT v.video_id, s.shot_id, k.keyframe_id, v.root, (SELECT min(example_id) FROM reel.examples) AS example_id,
+    SELECT v.video_id, s.shot_id, k.keyframe_id, v.root, v.path,
+           (SELECT min(example_id) FROM reel.examples) AS example_id,
            (SELECT min(video_id) FROM reel.videos WHERE duration_s = 0) AS still_id,
            (SELECT video_id FROM reel.videos ORDER BY duration_s DESC LIMIT 1) AS longest_id,
            (SELECT collection FROM reel.collection_contents ORDER BY videos DESC LIMIT 1) AS largest,

@@ -2,15 +2,16 @@
 
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytrec_eval
 from PIL import Image
 
 from benchmarks._harness import seconds
-from benchmarks.everyday.collection import copy_of_database
+from benchmarks.everyday.collection import copy_of_database, values
 from pgreel.database.programs import find
+from pgreel.review.watching import MAX_PREVIEW_S
 
 DECODE = """import av, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).glob("*.mp4"):
@@ -25,6 +26,7 @@ with av.open(sys.argv[1]) as video, av.open("bare.mp4", "w") as film:
     stream.thread_type = "AUTO"
     stream.width, stream.height = source.width, source.height
     for frame in video.decode(source):
+        if frame.time >= float(sys.argv[2]): break
         frame.pict_type = 0
         film.mux(stream.encode(frame))
     film.mux(stream.encode())"""
@@ -60,6 +62,7 @@ def importing_fastapi(bench):
     return python("import fastapi, psycopg, uvicorn")
 
 
+@cache
 def decoding(folder):
     def peer(bench):
         """PyAV decoding"""
@@ -70,7 +73,13 @@ def decoding(folder):
 
 def encoding(bench):
     """PyAV encoding the reel again"""
-    return python(ENCODE, "edits/0-reel.mp4")
+    return python(ENCODE, "edits/0-reel.mp4", "inf")
+
+
+def encoding_preview(bench):
+    """PyAV encoding as much"""
+    with bench.connect() as db:
+        return python(ENCODE, values(db)["path"], str(MAX_PREVIEW_S))
 
 
 def downloading(bench):

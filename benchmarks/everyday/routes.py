@@ -15,6 +15,7 @@ from pgreel.database.connection import connect
 from tests.support.browser import reviewing
 
 BOX = "SELECT concat_ws(',', random(150, 250), random(50, 150), 160, 120) AS box"
+START = "SELECT 60 * random() AS start_s"
 LONGEST = "SELECT {longest_id} AS video_id"
 REEL = {"model": "motion", "collection": "default", "length_s": 10}
 VERDICTS = [{"shot_id": shot_id, "relevant": shot_id == 1} for shot_id in range(1, 7)]
@@ -52,7 +53,7 @@ CASES = table(
     # Watching
     "GET /videos/{video_id}/playback",
     "GET /videos/{video_id}/file",
-    Case("GET /videos/{video_id}/preview?start_s={start_s}", before="SELECT 60 * random() AS start_s"),
+    Case("GET /videos/{video_id}/preview?start_s={start_s}", peers.encoding_preview, before=START),
     Case("GET /videos/{video_id}/still", peers.opening, before="SELECT {still_id} AS video_id"),
     "GET /highlights?model=motion&k=20",
     Case("GET /videos/{video_id}/curve?model=motion", before=LONGEST),
