@@ -118,7 +118,7 @@ def add_work(bench, copies, crowded):
     bench.pgreel("topics", "add", "thing", "query.jpg", "--box", BOX)
     bench.pgreel("highlights", "cut", "--collection", "default", "--length", 10, "--output", "reel.mp4")
     copy_videos([Path("reel.mp4")], "edits", 1)
-    bench.pgreel("load", "edits", "--collection", "edits", "--features", "frames")
+    bench.pgreel("load", "edits", "--collection", "edits")
     generator, moments = np.random.default_rng(0), np.arange(200 * copies)
     ranges = {"video": (moments // 20).astype(str), "start_s": moments % 20, "end_s": moments % 20 + 1}
     np.savez("moments.npz", **ranges, label=moments % 2, rgb=generator.random((len(moments), 512)))
