@@ -53,13 +53,24 @@ CREATE OR REPLACE FUNCTION reel.rough_cut(
     video_ids bigint[] DEFAULT NULL
 ) RETURNS TABLE (number integer, video_id bigint, path text, start_s double precision, end_s double precision,
                  h_factor double precision)
-LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._reject(format('the length is above 0 and at most 86400 seconds; got %s', coalesce(length_s::text, 'NULL')))
+LANGUAGE plpgsql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted integer;
+    found_s double precision;
+    moments reel.highlight[];
+BEGIN
+    PERFORM reel._reject(format('the length is above 0 and at most 86400 seconds; got %s', coalesce(length_s::text, 'NULL')))
     WHERE (length_s > 0 AND length_s <= 86400) IS NOT TRUE;
+    wanted := ceil(length_s / 2) + 10;
+    LOOP
+        SELECT array_agg(h), sum(h.end_s - h.start_s) INTO moments, found_s FROM reel.highlights(model, collection, wanted, video_ids) h;
+        EXIT WHEN (found_s < length_s AND cardinality(moments) = wanted) IS NOT TRUE;
+        wanted := 4 * wanted;
+    END LOOP;
 
+    RETURN QUERY
     WITH best AS (
-        SELECT h.*, h.end_s - h.start_s AS own_s, sum(h.end_s - h.start_s) OVER (ORDER BY h.rank) AS so_far_s
-        FROM reel.highlights(model, collection, 2 * ceil(length_s)::integer + 10, video_ids) h
+        SELECT h.*, h.end_s - h.start_s AS own_s, sum(h.end_s - h.start_s) OVER (ORDER BY h.rank) AS so_far_s FROM unnest(moments) h
     ), chosen AS (
         -- The weakest moments give up what is too much, but each keeps a second.
         SELECT b.*, max(b.so_far_s) OVER () - length_s AS excess_s,
@@ -76,6 +87,7 @@ LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
            t.end_s - coalesce(ceil(t.frames / 2) / t.frame_rate, 0), t.h_factor
     FROM trimmed t
     WHERE t.frames IS NULL OR t.frames < t.own_s * t.frame_rate - 0.5
-    ORDER BY 1
+    ORDER BY 1;
+END
 $$;
 COMMENT ON FUNCTION reel.rough_cut IS 'The best moments, trimmed to a total length, in the order in which they were filmed.';

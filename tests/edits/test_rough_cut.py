@@ -34,6 +34,13 @@ def test_the_length_is_met_to_the_frame(module_db, videos, frames):
     assert sum(end - start for _, start, end in rough_cut(module_db, frames / 25)) == pytest.approx(frames / 25)
 
 
+def test_brief_moments_fill_the_length_too(db):
+    add_described(db, [[0]] * 200)
+    db.execute("UPDATE reel.moments SET end_s = start_s + 0.2")
+    publish(db, "taste", [1])
+    assert (len(rough_cut(db, 30)), len(rough_cut(db, 60))) == (150, 200)
+
+
 @pytest.mark.parametrize("length_s", [0, -1, None, float("nan"), 1e12])
 def test_a_wrong_length_is_refused(module_db, videos, length_s):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="the length is"):
