@@ -107,3 +107,25 @@ def test_a_dask_cluster_that_loses_a_worker(pgreel, db, arguments, undisturbed):
         assert load.returncode == 0, said
         assert db.info.dbname not in repr([cluster.get_logs(), list(cluster.scheduler.transition_log)])
     assert contents(db) == undisturbed
+
+
+def test_a_hung_dask_worker_costs_one_file(pgreel, db, tmp_path):
+    def hang_until_restarted():
+        from pgreel import workers
+        from pgreel.ingest import video
+
+        workers.PATIENCE_S, video.analyze = 1, lambda *arguments, **options: time.sleep(600)
+
+    for number in range(3):
+        clip(tmp_path / f"{number}.mp4", number)
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        client.run(hang_until_restarted)
+        load = "load", tmp_path, "--features", "color", "--scheduler", cluster.scheduler_address
+        assert "no progress for 1 seconds" in pgreel(*load, status=1).stderr
+        assert scalar(db, "SELECT array_agg(status::text ORDER BY status) FROM reel.videos") == [
+            "failed",
+            "loaded",
+            "loaded",
+        ]
+        pgreel(*load)  # The hung thread's lock is gone.

@@ -1,18 +1,26 @@
 """The same jobs on a Dask cluster, whose workers write straight to PostgreSQL."""
 
-import os
-import uuid
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
+from __future__ import annotations
 
+import math
+import os
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pgreel import workers
 from pgreel.ingest.job import Batch, Job, Outcome
+from pgreel.messages import say
 from pgreel.workers import Lost
 from pgreel_extension import __version__
 from pgreel_extension.errors import PgreelError
 
 try:
-    from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+    from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed, get_worker
 except ImportError:
     raise PgreelError("--scheduler needs Dask; install pgreel with its extra `cluster`") from None
 
@@ -27,6 +35,11 @@ class _Shared(WorkerPlugin):
         self.batch, self.version = batch, __version__
 
 
+@dataclass(frozen=True)
+class _Hung(Lost):
+    worker: str
+
+
 def run_on_cluster(address: str, batch: Batch, jobs: list[Job]) -> Iterator[tuple[Job, Outcome | Lost]]:
     try:
         client = Client(address, timeout=10, set_as_default=False)
@@ -34,21 +47,36 @@ def run_on_cluster(address: str, batch: Batch, jobs: list[Job]) -> Iterator[tupl
         raise PgreelError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     name = f"pgreel-{uuid.uuid4().hex}"
     with client:
+        if not client.nthreads():
+            say(f"The scheduler at {address} has no workers yet; waiting for one.")
         client.register_plugin(_Shared(batch), name=name)
         try:
             jobs = sorted(jobs, key=lambda job: -job.stamp.size_bytes)
-            futures = dict(zip(client.map(_work, jobs, plugin=name, key=name, pure=False), jobs, strict=True))
-            for future in as_completed(futures, loop=client.loop):
-                try:
-                    yield futures[future], future.result()
-                except KilledWorker:
-                    yield futures[future], Lost("every worker that took it died")
+            pending = dict(zip(client.map(_work, jobs, plugin=name, key=name, pure=False), jobs, strict=True))
+            for future in as_completed(pending, loop=client.loop):
+                yield pending.pop(future), _collect(client, future)
         finally:
             with suppress(OSError):
                 client.unregister_worker_plugin(name)
 
 
-def _work(job: Job, plugin: str) -> Outcome:
+def _collect(client: Client, future: Future[Outcome | Lost]) -> Outcome | Lost:
+    try:
+        result = future.result()
+    except KilledWorker:
+        result = Lost("every worker that took it died")
+    future.release()  # Or Dask would load the file again when its worker goes.
+    if isinstance(result, _Hung):
+        while future.key in client.has_what().get(result.worker, ()):
+            time.sleep(0.05)
+        try:
+            client.restart_workers([result.worker], timeout=60)
+        except (OSError, ValueError, RuntimeError):
+            say(f"The Dask worker {result.worker} has a hung thread and could not be restarted; restart it yourself.")
+    return result
+
+
+def _work(job: Job, plugin: str) -> Outcome | Lost:
     from threadpoolctl import threadpool_limits
 
     from pgreel.ingest.video import load_video
@@ -59,4 +87,30 @@ def _work(job: Job, plugin: str) -> Outcome:
         raise PgreelError(f"this is pgreel {shared.version}, but a Dask worker has {__version__}")
     threadpool_limits(1)
     batch = replace(shared.batch, dsn=os.environ.get("PGREEL_DSN") or shared.batch.dsn)
-    return load_video(batch, job, 1, lambda fraction: None)
+    return _watched(lambda report: load_video(batch, job, 1, report))
+
+
+def _watched(work: Callable[[workers.Report], Outcome]) -> Outcome | Lost:
+    """Work in a thread that is left behind if it falls silent, since a Dask worker may not start processes."""
+    outcome: futures.Future[Outcome] = futures.Future()
+    heard_at, is_abandoned = math.inf, False
+
+    def report(fraction: float | None) -> None:
+        nonlocal heard_at
+        if is_abandoned:
+            raise TimeoutError  # Its failure is on record, so it must store nothing.
+        heard_at = math.inf if fraction is None else time.monotonic()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(report))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        if is_abandoned := time.monotonic() - heard_at > workers.PATIENCE_S:
+            return _Hung(f"its worker made no progress for {workers.PATIENCE_S:g} seconds", get_worker().address)
+        thread.join(1)
+    return outcome.result(0)
