@@ -3,6 +3,7 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from opentimelineio import opentime
 
 from pgreel.exchange.timecode import (
     can_drop_frames,
@@ -48,6 +49,18 @@ def test_a_timecode_reads_back(frame, rate, drop):
 )
 def test_times(text, seconds):
     assert parse_time(text, PAL) == seconds
+
+
+@given(st.integers(0, 2_589_407), st.sampled_from([NTSC, 2 * NTSC]))
+def test_drop_frame_counting_agrees_with_opentimelineio(frame, rate):
+    expected = opentime.to_timecode(opentime.RationalTime(frame, float(rate)), float(rate), True)
+    assert format_timecode(frame, rate, True) == expected
+
+
+def test_the_video_decides_whether_frames_are_dropped():
+    assert parse_time("10:00:01:00", NTSC, "10:00:00;00") == parse_time("10:00:01;00", NTSC, "10:00:00:00") == 1.001
+    assert parse_time("10:00:01:00", PAL, "10:00:00;00") == 1
+    assert parse_time("00:00:00:00", NTSC, "23:59:59;00") == 1.001
 
 
 def test_a_timecode_counts_from_the_start_and_across_midnight():

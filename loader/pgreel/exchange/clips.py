@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
+from importlib import import_module
 from pathlib import Path
 
 from pgreel.database.connection import Connection
+from pgreel.exchange.edl import format_edl
 from pgreel.exchange.sources import fetch_sources, timeline_rate
-from pgreel.files import written_whole
+from pgreel.files import check_writable, written_whole
 from pgreel.media.clips import Clip, prevailing
 from pgreel.messages import progress
 from pgreel_extension.errors import InputError, PgreelError
@@ -22,10 +24,9 @@ def check_output(output: Path) -> None:
     """Refuse a name that `write_clips` would refuse, before any slow work."""
     if output.suffix.lower() not in SUFFIXES:
         raise InputError(f"cannot tell what to write to {output}; end its name with one of {', '.join(SUFFIXES)}")
-    if not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-    if output.exists() and not output.is_file():
-        raise InputError(f"cannot write {output}: it is not a regular file")
+    check_writable(output)
+    if output.suffix.lower() == ".otio":
+        import_module("pgreel.exchange.otio")
 
 
 def write_clips(
@@ -58,12 +59,12 @@ def write_clips(
             with progress() as bar:
                 task = bar.add_task(f"Writing {output.name}", total=frames)
                 write_mp4(cut, partial, rate, max_height, lambda: bar.advance(task))
-        else:
-            from pgreel.exchange.edl import format_edl
+        elif output.suffix.lower() == ".otio":
             from pgreel.exchange.otio import format_otio
 
-            formatted = format_edl if output.suffix.lower() == ".edl" else format_otio
-            partial.write_text(formatted(cut, output.stem, rate), "utf-8", "replace")
+            partial.write_text(format_otio(cut, output.stem, rate), "utf-8", "replace")
+        else:
+            partial.write_text(format_edl(cut, output.stem, rate), "utf-8", "replace")
     return float(frames / rate)
 
 

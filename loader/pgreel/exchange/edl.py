@@ -12,9 +12,16 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from pgreel.exchange.sources import Finder, counts_with_drops, origin, respelled, seconds_into, timeline_rate
+from pgreel.exchange.sources import Finder, counts_with_drops, origin, seconds_into, timeline_rate
 from pgreel.exchange.tables import read_text
-from pgreel.exchange.timecode import can_drop_frames, drops_frames, format_timecode, frames_a_day, parse_timecode
+from pgreel.exchange.timecode import (
+    can_drop_frames,
+    drops_frames,
+    format_timecode,
+    frames_between,
+    parse_timecode,
+    respelled,
+)
 from pgreel.media.clips import Clip, Source, prevailing
 from pgreel_extension.errors import InputError
 
@@ -127,8 +134,7 @@ def _clip(event: _Event, source: Source, record_rate: Fraction) -> Clip:
     drops = event.drops or drops_frames(event.times[0])
     source_drops = counts_with_drops(source) if source.start_timecode else drops
     first, end = (frame(time, source.rate, source_drops) for time in event.times[:2])
-    if first - end > frames_a_day(source.rate) / 2:
-        end += frames_a_day(source.rate, source_drops and can_drop_frames(source.rate))
+    end = first + frames_between(first, end, source.rate, source_drops and can_drop_frames(source.rate))
     count = abs(end - first)
     if event.motion is not None:
         speed, entry = event.motion

@@ -10,10 +10,9 @@ from pathlib import Path
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.exchange.edl import read_edl
-from pgreel.exchange.otio import read_otio
-from pgreel.exchange.sources import Finder, counts_with_drops, fetch_sources, respelled, seconds_into
+from pgreel.exchange.sources import Finder, counts_with_drops, fetch_sources, seconds_into
 from pgreel.exchange.tables import YES_NO, Row, read_table
-from pgreel.exchange.timecode import format_clock, is_timecode, parse_time, parse_timecode
+from pgreel.exchange.timecode import format_clock, is_timecode, parse_time, parse_timecode, respelled
 from pgreel.media.clips import Clip, Source
 from pgreel.messages import say
 from pgreel_extension.errors import InputError
@@ -36,6 +35,8 @@ def import_kept(connection: Connection, path: Path, collection: str, rate: Fract
     finder = Finder.with_copies(connection, fetch_sources(connection, collection=collection))
     match path.suffix.lower():
         case ".otio":
+            from pgreel.exchange.otio import read_otio
+
             clips = read_otio(path, finder)
         case ".edl":
             clips = read_edl(path, finder, rate)

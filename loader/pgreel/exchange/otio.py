@@ -8,14 +8,20 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import opentimelineio as otio
-from opentimelineio.opentime import RationalTime, TimeRange
-
 from pgreel.exchange.sources import Finder, origin, seconds_into
 from pgreel.exchange.tables import read_text
 from pgreel.exchange.timecode import parse_rate
 from pgreel.media.clips import Clip
-from pgreel_extension.errors import InputError
+from pgreel_extension.errors import InputError, PgreelError
+
+try:
+    import opentimelineio as otio
+    from opentimelineio.opentime import RationalTime, TimeRange
+except ImportError:
+    raise PgreelError(
+        "a .otio file needs OpenTimelineIO, which has no wheel for this Python; "
+        "use .edl, or build it with: pip install opentimelineio"
+    ) from None
 
 
 def format_otio(clips: Sequence[Clip], title: str, rate: Fraction) -> str:

@@ -8,7 +8,14 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from pgreel.database.connection import Connection
-from pgreel.exchange.timecode import can_drop_frames, drops_frames, frames_a_day, parse_rate, parse_timecode
+from pgreel.exchange.timecode import (
+    can_drop_frames,
+    drops_frames,
+    frames_between,
+    parse_rate,
+    parse_timecode,
+    respelled,
+)
 from pgreel.media.clips import STILL_RATE, STILL_S, Source
 from pgreel_extension.errors import InputError
 
@@ -111,15 +118,8 @@ def origin(source: Source) -> int:
         raise InputError(f"the start timecode of {source.path} is wrong: {error}") from None
 
 
-def respelled(timecode: str, drop: bool) -> str:
-    """With the last separator that says whether frames are dropped."""
-    head, _, frames = timecode.replace(";", ":").rpartition(":")
-    return f"{head}{';' if drop else ':'}{frames}"
-
-
 def seconds_into(source: Source, frame: float) -> float:
     """The time in a source of a frame that is counted from midnight, or else from the source's first frame."""
-    since = frame - origin(source)
-    past_midnight = since + frames_a_day(source.rate, counts_with_drops(source))
-    fitting = (each for each in (since, past_midnight, frame) if -0.5 < each <= source.frame_count)
+    since = frames_between(origin(source), frame, source.rate, counts_with_drops(source))
+    fitting = (each for each in (since, frame) if -0.5 < each <= source.frame_count)
     return float(next(fitting, since) / source.rate)

@@ -2,8 +2,11 @@
 
 import re
 from fractions import Fraction
+from typing import TypeVar
 
 from pgreel_extension.errors import InputError
+
+_Frames = TypeVar("_Frames", int, float)
 
 _TIMECODE = re.compile(r"(\d{1,3})[:;](\d\d?)[:;](\d\d?)([:;])(\d{1,3})", re.ASCII)
 _CLOCK = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?: ?s)?", re.ASCII)
@@ -47,46 +50,56 @@ def parse_timecode(text: str, rate: Fraction) -> int:
     base = _base(rate)
     if minutes > 59 or seconds > 59 or frames >= base:
         raise InputError(f"there is no timecode {text.strip()} at {float(rate):.5g} frames a second")
+    minutes += 60 * hours
+    label = (minutes * 60 + seconds) * base + frames
     if not drops_frames(text):
-        # opentime knows only the broadcast rates, and cameras also count at 15, 100 or 120.
-        return ((hours * 60 + minutes) * 60 + seconds) * base + frames
+        return label
     if not can_drop_frames(rate):
         raise InputError(f"{text.strip()} is a drop-frame timecode, which {float(rate):.5g} frames a second lacks")
     if minutes % 10 and seconds == 0 and frames < base // 15:
         raise InputError(f"there is no timecode {text.strip()}: drop-frame counting skips it")
-    from opentimelineio import opentime
-
-    within_hour = opentime.from_timecode(f"00:{minutes:02}:{seconds:02};{frames:02}", float(rate))
-    return hours * (3600 * base - 54 * base // 15) + within_hour.to_frames()
+    return label - base // 15 * (minutes - minutes // 10)
 
 
 def format_timecode(frame: int, rate: Fraction, drop: bool = False) -> str:
     """The timecode of a frame counted from 00:00:00:00. It wraps around after 24 hours."""
     frame %= frames_a_day(rate, drop)
-    if drop:
-        from opentimelineio import opentime
+    base = _base(rate)
+    if drop:  # Each minute but every tenth skips its first few labels.
+        skipped = base // 15
+        tens, rest = divmod(frame, 600 * base - 9 * skipped)
+        frame += skipped * (9 * tens + max(0, rest - skipped) // (60 * base - skipped))
+    seconds, frames = divmod(frame, base)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{';' if drop else ':'}{frames:02}"
 
-        return opentime.to_timecode(opentime.RationalTime(frame, float(rate)), float(rate), True)
-    seconds, frames = divmod(frame, _base(rate))
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frames:02}"
+
+def respelled(timecode: str, drop: bool) -> str:
+    """With the last separator that says whether frames are dropped."""
+    head, _, frames = timecode.replace(";", ":").rpartition(":")
+    return f"{head}{';' if drop else ':'}{frames}"
+
+
+def frames_between(first: int, later: _Frames, rate: Fraction, drop: bool) -> _Frames:
+    """From one frame of the day to another, which is taken to be past midnight if it is over half a day earlier."""
+    day = frames_a_day(rate, drop)
+    return later - first + (day if first - later > day / 2 else 0)
 
 
 def parse_time(text: str, rate: Fraction | None = None, start_timecode: str | None = None) -> float:
     """Seconds into a video, from seconds, a clock time or a timecode.
 
-    A timecode needs the video's rate. It counts from the video's start timecode, if one is given.
+    A timecode needs the video's rate. It counts from the video's start timecode, if one is given, and drops frames
+    if that does, however it is spelled.
     """
     if is_timecode(text):
         if rate is None:
             raise InputError(f"the timecode {text.strip()} needs a frame rate")
-        frame = parse_timecode(text, rate)
-        if start_timecode is not None:
-            frame -= parse_timecode(start_timecode, rate)
-            day = frames_a_day(rate, drops_frames(start_timecode))
-            if frame < -day / 2:  # The recording ran past midnight.
-                frame += day
-            if frame < 0:
-                raise InputError(f"{text.strip()} is before the video's start timecode, {start_timecode}")
+        if start_timecode is None:
+            return float(parse_timecode(text, rate) / rate)
+        drop = drops_frames(start_timecode) and can_drop_frames(rate)
+        first, frame = (parse_timecode(respelled(each, drop), rate) for each in (start_timecode, text))
+        if (frame := frames_between(first, frame, rate, drop)) < 0:
+            raise InputError(f"{text.strip()} is before the video's start timecode, {start_timecode}")
         return float(frame / rate)
     found = _CLOCK.fullmatch(text.strip())
     if found is not None:
