@@ -8,6 +8,7 @@ MODULES = {
     "onnxruntime": "onnxruntime",
     "opencv-python-headless": "cv2",
     "pillow": "PIL",
+    "pillow-heif": "pillow_heif",
     "scipy": "scipy",
     "threadpoolctl": "threadpoolctl",
     "tokenizers": "tokenizers",

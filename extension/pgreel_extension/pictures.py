@@ -7,19 +7,20 @@ import struct
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from pgreel_extension.errors import InputError
+from pgreel_extension.errors import MAX_IMAGE_BYTES, InputError
 
 Picture = NDArray[np.uint8]
 """sRGB pixels, height × width × 3."""
+_Pixels = TypeVar("_Pixels", bound=NDArray[Any])
 
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF")
-MAX_BYTES = 256 * 2**20
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 MAX_PIXELS = 128_000_000
 
 # By EXIF orientation.
@@ -32,6 +33,9 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+_BACKDROPS = (255, 0, 128)
+"""Gray levels to lay transparency over, in the order of preference."""
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit.
 
@@ -52,29 +56,43 @@ class Box(NamedTuple):
         values = [value for value in box if isinstance(value, int)]
         if len(box) != 4 or len(values) != 4 or min(values[2:]) <= 0:
             raise InputError(f"a box is x, y, width, height, with a positive width and height; got {list(box)}")
-        x, y = max(values[0], 0), max(values[1], 0)
-        right, bottom = min(values[0] + values[2], width), min(values[1] + values[3], height)
-        if right <= x or bottom <= y:
+        if (part := cls(*values).within(cls(0, 0, width, height))) is None:
             raise InputError(f"the box {values} lies outside the picture, which is {width}x{height}")
-        return cls(x, y, right - x, bottom - y)
+        return part
 
-    def cut(self, picture: Picture) -> Picture:
-        return picture[self.y : self.y + self.height, self.x : self.x + self.width]
+    def within(self, other: Box) -> Box | None:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(x, y, right - x, bottom - y) if x < right and y < bottom else None
+
+    def cut(self, picture: _Pixels) -> _Pixels:
+        return cast("_Pixels", picture[self.y : self.y + self.height, self.x : self.x + self.width])
+
+
+class Shown(NamedTuple):
+    picture: Picture
+    size: tuple[int, int]
+    """The full width and height, also where the picture was decoded smaller."""
+    opacity: NDArray[np.uint8] | None
+    """None if it is the same everywhere."""
 
 
 def read_picture(data: bytes) -> Picture:
     """Decode an image file as a viewer shows it."""
     with open_image(data) as image:
-        return shown(image)[0]
+        return shown(image).picture
 
 
 @contextmanager
 def open_image(data: bytes) -> Iterator[Image.Image]:
     """An image whose pixels are not decoded yet. Whatever is wrong with it, then or later, raises InputError."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"the image is larger than the limit of {MAX_BYTES:,} bytes")
+    if data is None:  # From SQL.
+        raise InputError("the image is NULL")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise InputError(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        with identify(io.BytesIO(data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(f"the image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels")
             yield image
@@ -86,8 +104,32 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
         raise InputError(f"the image cannot be decoded: {error}") from None
 
 
-def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> tuple[Picture, int, int]:
-    """The picture, upright, in sRGB and over white, with its full width and height.
+def identify(file: BinaryIO) -> Image.Image:
+    """Read an image's header. Only a HEIF file pays for loading its decoder."""
+    if file.read(12)[8:] not in _HEIF_BRANDS:
+        return Image.open(file, formats=FORMATS[:-1])
+    from pillow_heif import register_heif_opener
+
+    if _is_cut_short(file):  # The decoder would leave the missing tiles black.
+        raise EOFError("the file is cut short")
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
+    return Image.open(file, formats=("AVIF", "HEIF"))  # The two share a container.
+
+
+def _is_cut_short(file: BinaryIO) -> bool:
+    """Whether the pixel data of a HEIF file, which is among its first few boxes, should go on past its end."""
+    start, end = 0, file.seek(0, io.SEEK_END)
+    for _ in range(16):
+        file.seek(min(start, end))
+        size, kind, large_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        start += large_size if size == 1 else size
+        if kind == b"mdat":
+            return start > end
+    return False
+
+
+def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
+    """The picture, upright, in sRGB and over a backdrop that it stands out from.
 
     With `at_least`, a size before turning, a JPEG may be decoded smaller, which is faster.
     """
@@ -99,6 +141,9 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> tuple[
     orientation = None
     with suppress(Exception):  # A viewer shows an image whose tags are damaged.
         orientation = image.getexif().get(ExifTags.Base.Orientation)
+    if orientation in _TURNS:
+        image = image.transpose(_TURNS[orientation])
+        size = size[::-1] if orientation > 4 else size
 
     opacity = None
     if image.mode.startswith(("I", "F")):
@@ -107,12 +152,22 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> tuple[
         image = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
         opacity, image = image.getchannel("A"), image.convert(image.mode[:-1])
     image = _in_srgb(image, profile)
-    if opacity is not None:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), opacity)
-    if orientation in _TURNS:
-        image = image.transpose(_TURNS[orientation])
-        size = size[::-1] if orientation > 4 else size
-    return np.asarray(image), *size
+    if opacity is None or (levels := np.asarray(opacity)).min() == 255:
+        return Shown(np.asarray(image), size, None)
+    image = Image.composite(image, Image.new("RGB", image.size, (_backdrop(image, levels),) * 3), opacity)
+    return Shown(np.asarray(image), size, None if 0 < levels.min() == levels.max() else levels)
+
+
+def _backdrop(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
+    """The first gray in which little of the picture's outline is lost, or else the one that loses least."""
+    solid = opacity > opacity.max() // 2
+    outline = np.zeros_like(solid)
+    outline[1:] = solid[1:] & ~solid[:-1]
+    outline[:, 1:] |= solid[:, 1:] & ~solid[:, :-1]
+    outline[:-1] |= solid[:-1] & ~solid[1:]
+    outline[:, :-1] |= solid[:, :-1] & ~solid[:, 1:]
+    lightness = np.asarray(image.convert("L"))[outline if outline.any() else solid].astype(np.int16)
+    return min(_BACKDROPS, key=lambda gray: max(np.sum(abs(lightness - gray) < 56), len(lightness) // 20))
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:

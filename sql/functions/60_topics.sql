@@ -32,7 +32,7 @@ COMMENT ON FUNCTION reel.remove_topic IS 'Remove a topic with its examples, its 
 
 CREATE OR REPLACE FUNCTION reel._marked_region(image bytea, frame integer[], area integer[], INOUT box integer[], INOUT mask bytea)
 LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-from pgreel_extension.examples import marked_region
+from pgreel_extension.marks import marked_region
 return marked_region(image, frame, area, box, mask)
 $$;
 COMMENT ON FUNCTION reel._marked_region IS 'Check a box or mask against an image or a frame, and give their stored form.';

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -79,6 +80,36 @@ def test_a_large_photo_is_reduced_but_keeps_its_size_and_date(tmp_path):
     assert (keyframe.area, found.frame_rate, found.times) == ((0, 0, 2400, 3200), None, [0])
     assert found.recorded_at == datetime.fromisoformat("2024-05-06T07:08:09+02:00")
     assert apart(keyframe.picture, resize(np.rot90(photo, -1), 768, 1024)) < 2
+
+
+@pytest.mark.parametrize(("name", "orientation"), [("a.HEIC", 1), ("a.heic", 6), ("a.heif", 5), ("a.unknown", 8)])
+def test_heic_in_tiles_and_turned(tmp_path, name, orientation):
+    image = Image.fromarray(scenery(1, 320, 200))
+    exif = image.getexif()
+    exif[ExifTags.Base.Orientation] = orientation
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:05:06 07:08:09"
+    expected = np.asarray(ImageOps.exif_transpose(image))
+    pillow_heif.encode(
+        "RGB", image.size, image.tobytes(), path := tmp_path / name, exif=exif.tobytes(), quality=95, tile_size=128
+    )
+    data = path.read_bytes()
+    assert b"grid" in data and (b"irot" in data) == (orientation != 1)
+    found = follow(path)
+    assert (found.height, found.width, found.recorded_at.year) == (*expected.shape[:2], 2024)
+    assert apart(found.keyframes[0].picture, expected) < 8 and apart(read_picture(data), expected) < 8
+    with pytest.raises(InputError, match="image"):
+        read_picture(data[: len(data) // 2])
+
+
+@pytest.mark.parametrize(
+    ("inks", "backdrop"),
+    [(["black"], 255), (["red"], 255), (["white"], 0), (["white", "red"], 0), (["white", "black"], 128)],
+)
+def test_transparency_lies_over_a_gray_that_hides_nothing(inks, backdrop):
+    image = Image.new("RGBA", (40, 20))
+    for number, ink in enumerate(inks):
+        image.paste(ink, (5 + 20 * number, 5, 15 + 20 * number, 15))
+    assert read_picture(saved(image, "PNG"))[0, 0].tolist() == [backdrop] * 3
 
 
 def test_a_gif_is_a_video_only_if_it_moves(tmp_path):

@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from pgreel.database.connection import scalar
 from pgreel_extension.pictures import encode_jpeg
@@ -140,6 +140,30 @@ def test_screen_time(db, hits, film, module_pgreel, tmp_path):
     everything = db.execute("SELECT start_s, end_s FROM reel.appearances('logo', 0, 'films')").fetchall()
     assert everything == [(0, 18), (0, 18)]
     assert by_topic(db, "logo") == hits, "more footage changed a score"
+
+
+@pytest.mark.parametrize(("ink", "paper"), [("white", 0), ("black", 130)])
+def test_a_logo_on_a_transparent_background(db, film, module_pgreel, tmp_path, ink, paper):
+    logo = Image.new("RGBA", (400, 300))
+    ImageDraw.Draw(logo).polygon([(85, 210), (135, 85), (185, 170), (315, 90), (195, 215), (140, 150)], ink)
+    logo.save(file := tmp_path / "logo.png")
+    (folder := tmp_path / "stills").mkdir()
+    for number in range(0, 180, 30):
+        still = Image.fromarray(film[number] // 2 + paper // 2 + paper // 3)
+        if number in (30, 120):
+            still.paste(small := logo.resize((280, 210)), (300, 40), small)
+        still.save(folder / f"{number}.png")
+    Image.new("RGB", (640, 360), ink).save(folder / "blank.png")
+    module_pgreel("load", folder, "--collection", ink, "--features", "object", "--jobs", 1)
+
+    hits = found(db, "search_image(%s, collection => %s, k => 2)", file.read_bytes(), ink)
+    assert set(hits) == {"30", "120"}
+    assert all(overlap(hit.box, [360, 100, 161, 91]) > 0.4 for hit in hits.values())
+    module_pgreel("topics", "add", ink, file)
+    assert found(db, "search_topic(%s, collection => %s, k => 2)", ink, ink) == hits
+    assert set(found(db, "appearances(%s, collection => %s)", ink, ink)) == set(hits)
+    level = 31 if ink == "white" else 0
+    assert scalar(db, "SELECT (reel.dominant_color(%s)).colors", [file.read_bytes()]) == [[level] * 3]
 
 
 def test_judgments_move_the_threshold(db, hits):

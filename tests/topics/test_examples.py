@@ -46,8 +46,9 @@ def test_an_example_is_stored_once(db):
 
 @pytest.mark.parametrize(
     "file",
-    [saved(mask()), saved(mask(1)), saved(mask(), "JPEG"), saved(np.dstack([mask(), mask(0), mask(0)]), "BMP")],
-    ids=["white", "ones", "jpeg", "red"],
+    [saved(mask()), saved(mask(1)), saved(mask(), "JPEG"), saved(np.dstack([mask(), mask(0), mask(0)]), "BMP")]
+    + [saved(np.dstack([np.full_like(mask(), ink), mask()])) for ink in (0, 255)],
+    ids=["white", "ones", "jpeg", "red", "black on nothing", "white on nothing"],
 )
 def test_a_mask_gives_its_box(db, file):
     db.execute("SELECT reel.add_example('t', %s, mask => %s)", [IMAGE, file])
@@ -72,6 +73,8 @@ def test_a_mask_gives_its_box(db, file):
             "200x90, but the picture is 320x180",
         ),
         ("add_example('t', %s, '{1,1,5,5}', mask => %s)", [IMAGE, saved(mask())], "not both"),
+        ("add_example('t', %s)", [saved(np.zeros((9, 9, 4), np.uint8))], "wholly transparent"),
+        ("add_example('t', %s, '{0,0,5,5}')", [saved(np.dstack([mask(), mask()]))], "transparent in the box"),
         ("add_example('t', -1)", [], "there is no keyframe -1"),
         ("add_phrase('t', '')", [], "a phrase is one line"),
         ("remove_example(-1)", [], "there is no example -1"),

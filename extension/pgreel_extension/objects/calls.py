@@ -13,6 +13,7 @@ from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
 from pgreel_extension.networks import stored_session
 from pgreel_extension.objects.cells import Cells, pack
+from pgreel_extension.objects.cutouts import STAGED_SHARE, in_setting, is_cutout
 from pgreel_extension.objects.matching import Query
 from pgreel_extension.objects.patches import BITS, NETWORK, Floats, embed_keyframe
 from pgreel_extension.objects.query import example_records
@@ -50,6 +51,8 @@ def example(
 ) -> bytes:
     stored = None if patches is None else Cells.read(patches, columns).signs()
     marked = read_marked(image, area, box, mask)
+    if is_cutout(marked, mask):
+        marked = in_setting(marked)
     records = example_records(lambda: stored_session(plpy, NETWORK), marked, stored, box is None and mask is None)
     records["example"] = number
     return records.tobytes()
@@ -62,7 +65,8 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
 @_remembered
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
     marked = read_marked(image, area, box, mask)
-    return float(np.mean([_frame_score(plpy, query, staged(marked, share)) for share in (0.02, 0.04, 0.08)]))
+    mean = float(np.mean([_frame_score(plpy, query, staged(marked, share)) for share in (0.02, 0.04, 0.08)]))
+    return mean * STAGED_SHARE if is_cutout(marked, mask) else mean
 
 
 @_remembered

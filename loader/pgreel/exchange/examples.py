@@ -5,8 +5,8 @@ from pathlib import Path
 import psycopg
 
 from pgreel.database.connection import Connection, scalar
-from pgreel.exchange.tables import read_bytes
 from pgreel.exchange.topics import Example
+from pgreel.files import read_image
 from pgreel.media.suffixes import VIDEO_SUFFIXES
 from pgreel.messages import explain
 from pgreel_extension.errors import InputError
@@ -41,8 +41,8 @@ def _store(connection: Connection, example: Example) -> None:
             raise InputError("a box or a mask needs an image")
         return
     is_clip = example.file.suffix.lower() in VIDEO_SUFFIXES
-    images, sound = _read_clip(example.file) if is_clip else ([read_bytes(example.file)], None)
-    box, mask = example.box, example.mask and read_bytes(example.mask)
+    images, sound = _read_clip(example.file) if is_clip else ([read_image(example.file)], None)
+    box, mask = example.box, example.mask and read_image(example.mask)
     source = example.file.name.encode(errors="replace").decode()
     for image in images:
         arguments = [example.topic, image, box, example.negative, mask]

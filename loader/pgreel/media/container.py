@@ -23,7 +23,6 @@ _FORMATS = (
     "apng,asf,av1,avi,dhav,dv,flv,gif,gxf,h263,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
     "rm,swf,vc1,vvc,wtv,yuv4mpegpipe,aac,aiff,flac,mp3,wav"
 )
-_STILL_BRANDS = ("heic", "heix", "mif1")
 _USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
 _LONGEST_GAP_S = 10.0
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -60,8 +59,6 @@ class Container:
         self._file.close()
 
     def _main_video(self) -> av.VideoStream:
-        if self._file.metadata.get("major_brand") in _STILL_BRANDS:
-            raise InputError("HEIF stills are not supported; convert the file to JPEG")
         videos = [stream for stream in self._file.streams.video if not stream.disposition & Disposition.attached_pic]
         if not videos:
             raise InputError("no video stream")

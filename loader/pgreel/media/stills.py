@@ -16,8 +16,8 @@ from PIL import ExifTags, Image
 from pgreel.media.footage import Footage, Keyframe, Shot, Watcher
 from pgreel.media.frames import fit, resize
 from pgreel.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
-from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import FORMATS, MAX_BYTES, Box, Picture, open_image, shown
+from pgreel_extension.errors import MAX_IMAGE_BYTES, InputError
+from pgreel_extension.pictures import Box, Picture, identify, open_image, shown
 
 KEYFRAME_PIXELS = 1024 * 768
 
@@ -39,7 +39,7 @@ def is_still(path: Path) -> bool:
     """By the file's name; by its content for a GIF or an unknown ending."""
     suffix = path.suffix.lower()
     if suffix == ".gif" or suffix not in STILL_SUFFIXES | VIDEO_SUFFIXES:
-        with contextlib.suppress(Exception), Image.open(path, formats=FORMATS) as image:
+        with contextlib.suppress(Exception), path.open("rb") as file, identify(file) as image:
             return not (image.format == "GIF" and getattr(image, "is_animated", False))
     return suffix in STILL_SUFFIXES
 
@@ -49,12 +49,12 @@ def analyze_still(
 ) -> Footage:
     try:
         with path.open("rb") as file:
-            data = file.read(min(path.stat().st_size, MAX_BYTES) + 1)
+            data = file.read(min(path.stat().st_size, MAX_IMAGE_BYTES) + 1)
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}") from None
     with open_image(data) as image:
         recorded_at = _recorded_at(image)
-        picture, width, height = shown(image, at_least=fit(*image.size, KEYFRAME_PIXELS))
+        picture, (width, height), _ = shown(image, at_least=fit(*image.size, KEYFRAME_PIXELS))
     frame = _StillFrame(resize(picture, *fit(width, height, KEYFRAME_PIXELS)))
     for watcher in watchers:
         watcher.see(frame)

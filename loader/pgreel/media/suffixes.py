@@ -4,4 +4,6 @@ VIDEO_SUFFIXES = frozenset(
     ".3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .h264 .h265 .hevc .m1v .m2t .m2ts .m2v .m4v .mkv .mod .mov .mp4 "  # noqa: SIM905
     ".mpeg .mpg .mts .mxf .nut .ogg .ogm .ogv .qt .rm .rmvb .swf .tod .ts .vob .webm .wmv .wtv .y4m".split()
 )
-STILL_SUFFIXES = frozenset({".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+STILL_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+)
