@@ -25,6 +25,7 @@ _ATTRIBUTE: _Fields = dict.fromkeys([1, 2, 3, 8, 20])  # name, f, i, ints, type
 _NODE: _Fields = {1: None, 2: None, 4: {name.encode() for name in OPERATORS}, 5: _ATTRIBUTE, 7: {b"", b"com.microsoft"}}
 _GRAPH: _Fields = {1: _NODE, 2: None, 5: _TENSOR, 11: None, 12: None}  # node, name, initializer, input, output
 _MODEL: _Fields = {1: None, 7: _GRAPH, 8: None}  # ir_version, graph, opset_import
+_NUMBER, _BYTES, _FLOAT = 0, 2, 5  # Protobuf's wire types.
 
 _sessions: dict[bytes, InferenceSession] = {}
 _opening = threading.Lock()
@@ -56,11 +57,10 @@ def stored_session(plpy: Any, name: str) -> InferenceSession:
 def open_graph(graph: bytes) -> InferenceSession:
     """A session that runs on the calling thread. The graph may come from a role that must not reach files."""
     import onnxruntime
-    from google.protobuf.message import DecodeError
 
     try:
-        _check(graph, _MODEL)
-    except (DecodeError, TypeError):
+        _check(memoryview(graph), _MODEL)
+    except ValueError:
         raise PgreelError("the network is not an ONNX graph") from None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -78,13 +78,29 @@ def open_graph(graph: bytes) -> InferenceSession:
     return opened
 
 
-def _check(message: bytes, allowed: _Fields) -> None:
-    from google.protobuf.empty_pb2 import Empty
-    from google.protobuf.unknown_fields import UnknownFieldSet
-
-    for field in UnknownFieldSet(Empty.FromString(message)):
-        rule = allowed.get(field.field_number, set())
-        if isinstance(rule, dict):
-            _check(field.data, rule)
-        elif rule is not None and field.data not in rule:
+def _check(message: memoryview, allowed: _Fields) -> None:
+    """Walk a protobuf message in place. The library would copy the weights nine times."""
+    while message:
+        key, message = _number(message)
+        if key % 8 not in (_NUMBER, _BYTES, _FLOAT):
+            raise ValueError
+        number, message = (4, message) if key % 8 == _FLOAT else _number(message)
+        size = 0 if key % 8 == _NUMBER else number
+        value, message = message[:size], message[size:]
+        rule = allowed.get(key // 8, set())
+        if len(value) < size:
+            raise ValueError
+        if key % 8 == _BYTES and isinstance(rule, dict):
+            _check(value, rule)
+        elif rule is not None and not (key % 8 == _BYTES and value in rule):
             raise PgreelError("the network holds more than arithmetic on its own weights, so it is not run")
+
+
+def _number(data: memoryview) -> tuple[int, memoryview]:
+    """The varint at the start, and the rest."""
+    number = 0
+    for place, byte in enumerate(data[:10]):
+        number |= byte % 128 << 7 * place
+        if byte < 128:
+            return number, data[place + 1 :]
+    raise ValueError

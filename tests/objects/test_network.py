@@ -80,7 +80,9 @@ def test_other_operators_and_tensors_in_attributes_are_refused():
             open_graph(model.SerializeToString())
 
 
-@pytest.mark.parametrize("graph", [b"", b"\xff\xff\xff", b"\x38\x01", b"a text file"])
+@pytest.mark.parametrize(
+    "graph", [b"", b"\xff\xff\xff", b"\x38\x01", b"\x3a\x7f", b"\x3b\x3c", b"\x80" * 11, b"a text file"]
+)
 def test_other_bytes_are_refused(graph):
     with pytest.raises(PgreelError, match="the network"):
         open_graph(graph)

@@ -1,17 +1,16 @@
 """The pixel loop of the color layout."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from pgreel_extension.compiled import entry
 from pgreel_extension.pictures import Picture
 
 
-@njit("i8[:, :, ::1](Array(u1, 3, 'C', True), Array(b1, 2, 'C', True))", cache=True, nogil=True)
-def block_sums(picture: Picture, seen: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """For each of 8×8 blocks, the sums of Y, Cb and Cr over its seen pixels, and their number."""
+@entry
+def add_blocks(picture: Picture, seen: NDArray[np.bool_], sums: NDArray[np.int64]) -> None:
+    """For each of 8×8 blocks, add to `sums` the Y, Cb and Cr of its seen pixels, and their number."""
     height, width = seen.shape
-    sums = np.zeros((4, 8, 8), np.int64)
     for row in range(height):
         for block in range(8):
             y = cb = cr = count = 0
@@ -26,4 +25,3 @@ def block_sums(picture: Picture, seen: NDArray[np.bool_]) -> NDArray[np.int64]:
                     count += 1
             for channel, total in enumerate((y, cb, cr, count)):
                 sums[channel, 8 * row // height, block] += total
-    return sums

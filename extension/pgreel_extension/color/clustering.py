@@ -8,8 +8,8 @@ reference's divisions by zero come to, and it also marks the centers not in use.
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.color.compiled import entry, inner, summing
 from pgreel_extension.color.descriptors import MAX_COLORS
+from pgreel_extension.compiled import entry, inner, summing
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]

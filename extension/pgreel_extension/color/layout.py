@@ -32,13 +32,14 @@ def layout_distances(one: NDArray[np.integer], other: NDArray[np.integer]) -> ND
 
 
 def _block_means(picture: Picture, mask: NDArray[np.bool_] | None) -> NDArray[np.int64]:
-    from pgreel_extension.color.blocks import block_sums
+    from pgreel_extension.color.blocks import add_blocks
 
     seen = np.ones(picture.shape[:2], bool) if mask is None else mask
     for axis in (0, 1):
         if picture.shape[axis] < 8:
             picture, seen = picture.repeat(8, axis), seen.repeat(8, axis)
-    sums = block_sums(np.ascontiguousarray(picture), np.ascontiguousarray(seen))
+    sums = np.zeros((4, 8, 8), np.int64)
+    add_blocks(np.require(picture, requirements="CW"), np.require(seen, requirements="CW"), sums)
     filled = sums[3] > 0
     means = sums[:3] // np.maximum(sums[3], 1)
     means[:, ~filled] = means[:, filled].sum(axis=1, keepdims=True) // filled.sum()

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.color.compiled import entry, inner
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors, palette, similarity
 from pgreel_extension.color.packs import HEADER_BYTES, MALFORMED, PER_KEYFRAME
+from pgreel_extension.compiled import entry, inner
 from pgreel_extension.errors import InputError
 
 Array = NDArray[Any]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from pgreel_extension.compiled import entry
 from pgreel_extension.frames.signatures import Codes
 
 
@@ -19,7 +19,7 @@ def _count_ones(_context: Any, word: Any) -> Any:
 _ones: Any = intrinsic(_count_ones)
 
 
-@njit("void(Array(uint64, 2, 'C', readonly=True), uint64[:, ::1], uint8[::1])", cache=True, nogil=True)
+@entry
 def nearest_distances(codes: Codes, queries: Codes, nearest: NDArray[np.uint8]) -> None:
     """For each query, the least Hamming distance to any of the codes."""
     for query in range(len(nearest)):

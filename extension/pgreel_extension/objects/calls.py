@@ -3,6 +3,7 @@
 import hashlib
 import math
 import pickle
+from collections import deque
 from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
@@ -23,9 +24,18 @@ from pgreel_extension.pictures import Box, Picture
 
 Result = TypeVar("Result")
 
-_parsed = lru_cache(maxsize=4)(Query)
 _REMEMBERED = 48
 _results: dict[bytes, Any] = {}
+_queries: deque[tuple[bytes, Query]] = deque(maxlen=4)
+
+
+def _parsed(query: bytes) -> Query:
+    """Each call brings a new copy of the bytes, and comparing them is far quicker than hashing them."""
+    for known, parsed in _queries:
+        if known == query:
+            return parsed
+    _queries.appendleft((query, Query(query)))
+    return _queries[0][1]
 
 
 def _remembered(function: Callable[..., Result]) -> Callable[..., Result]:

@@ -12,28 +12,27 @@ from pgreel_extension.errors import InputError
 from pgreel_extension.objects.patches import BITS, KEYFRAME_PATCHES, Floats, sharpened, sign_bits
 from pgreel_extension.pictures import Picture
 
+MOST_CELLS = 2 * KEYFRAME_PATCHES
 _CELL = np.dtype([("bits", "u1", BITS // 8), ("color", "u1", 3)])
 
 
 class Cells(NamedTuple):
-    bits: Floats
-    """Zeros and ones, cells × BITS."""
-    colors: NDArray[np.uint8]
+    data: NDArray[np.uint8]
+    """A row for each cell: its bits, then its color."""
     rows: int
     columns: int
 
     @classmethod
     def read(cls, patches: bytes, columns: int) -> Cells:
         count, rest = divmod(len(patches), _CELL.itemsize)
-        if rest or columns is None or not 0 < columns <= count <= 2 * KEYFRAME_PATCHES or count % columns:
+        if rest or columns is None or not 0 < columns <= count <= MOST_CELLS or count % columns:
             raise InputError(f"{len(patches)} bytes are not the patches of a keyframe with {columns} columns")
-        cells = np.frombuffer(patches, _CELL)
-        bits = np.unpackbits(cells["bits"].ravel()).astype(np.float32).reshape(count, BITS)
-        return cls(bits, cells["color"], count // columns, columns)
+        return cls(np.ndarray((count, _CELL.itemsize), np.uint8, patches), count // columns, columns)
 
     def signs(self) -> Floats:
         """Rows × columns × BITS minus ones and ones."""
-        return (2 * self.bits - 1).reshape(self.rows, self.columns, BITS)
+        bits = np.unpackbits(self.data[:, : BITS // 8]).astype(np.float32)
+        return (2 * bits - 1).reshape(self.rows, self.columns, BITS)
 
 
 def pack(picture: Picture, grid: Floats) -> bytes:
