@@ -1,3 +1,8 @@
+CREATE OR REPLACE VIEW reel._shot_names AS
+SELECT shot_id, coalesce(name, 'shot' || video_id || '_' || number) AS name FROM reel.shots;
+
+COMMENT ON VIEW reel._shot_names IS 'reel.shot_name as a view, since a join is cheaper than a call for each row.';
+
 CREATE OR REPLACE VIEW reel.topic_contents AS
 SELECT t.name AS topic, e.examples, e.negative, e.phrases, j.judged, j.relevant, t.description
 FROM reel.topics t,

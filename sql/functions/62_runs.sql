@@ -7,7 +7,7 @@ COMMENT ON FUNCTION reel._check_run IS 'Refuse an unknown run.';
 
 CREATE OR REPLACE FUNCTION reel.shot_name(shot_id bigint) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(s.name, format('shot%s_%s', s.video_id, s.number)) FROM reel.shots s WHERE s.shot_id = $1
+    SELECT s.name FROM reel._shot_names s WHERE s.shot_id = $1
 $$;
 COMMENT ON FUNCTION reel.shot_name IS 'A shot''s name in TRECVID files: the one it was loaded with, or shot<video_id>_<number>.';
 
@@ -29,9 +29,10 @@ CREATE OR REPLACE FUNCTION reel._trec_order(hits reel.hit[]) RETURNS TABLE (rank
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject(format('a hit needs a shot_id and a finite score; got %s', h))
     FROM unnest(hits) h WHERE (h.shot_id IS NOT NULL AND abs(h.score) < 3e38) IS NOT TRUE;
-    SELECT row_number() OVER (ORDER BY h.score DESC, reel.shot_name(h.shot_id) COLLATE "C" DESC, h.shot_id)::integer, h.*
+    SELECT row_number() OVER (ORDER BY h.score DESC, s.name COLLATE "C" DESC, h.shot_id)::integer, h.*
     FROM (SELECT h.shot_id, max(CASE WHEN abs(h.score) > 1e-44 THEN h.score ELSE 0 END)::real AS score
           FROM unnest(hits) h GROUP BY 1) h
+    LEFT JOIN reel._shot_names s USING (shot_id)
 $$;
 COMMENT ON FUNCTION reel._trec_order IS 'Rank as trec_eval does: by score in single precision, and ties by falling shot name.';
 

@@ -1,7 +1,7 @@
 -- The measures of trec_eval. A shot without a judgment counts as not relevant.
 
-CREATE OR REPLACE FUNCTION reel.evaluate(
-    topic text, hits reel.hit[], k integer DEFAULT 10,
+CREATE OR REPLACE FUNCTION reel._measures(
+    topic text, shot_ids bigint[], k integer,
     OUT retrieved integer, OUT relevant integer, OUT relevant_retrieved integer, OUT unjudged integer,
     OUT average_precision double precision, OUT precision_at_k double precision, OUT r_precision double precision
 )
@@ -12,7 +12,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
         SELECT count(*) FILTER (WHERE t.relevant) AS relevant, CASE WHEN count(*) > 0 THEN 1::float8 END AS if_judged
         FROM truth t
     ),
-    ranked AS (SELECT h.rank, t.relevant FROM reel._trec_order(hits) h LEFT JOIN truth t USING (shot_id)),
+    ranked AS (SELECT h.rank, t.relevant FROM unnest(shot_ids) WITH ORDINALITY h (shot_id, rank) LEFT JOIN truth t USING (shot_id)),
     found AS (SELECT r.rank, row_number() OVER (ORDER BY r.rank) AS so_far FROM ranked r WHERE r.relevant)
     SELECT (SELECT count(*) FROM ranked), total.relevant, (SELECT count(*) FROM found),
            (SELECT count(*) FROM ranked r WHERE r.relevant IS NULL),
@@ -20,6 +20,16 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
            if_judged * (SELECT count(*) FROM found WHERE rank <= k) / k,
            if_judged * (SELECT count(*) FROM found WHERE rank <= total.relevant) / greatest(total.relevant, 1)
     FROM total
+$$;
+COMMENT ON FUNCTION reel._measures IS 'All measures of distinct shots in the given order.';
+
+CREATE OR REPLACE FUNCTION reel.evaluate(
+    topic text, hits reel.hit[], k integer DEFAULT 10,
+    OUT retrieved integer, OUT relevant integer, OUT relevant_retrieved integer, OUT unjudged integer,
+    OUT average_precision double precision, OUT precision_at_k double precision, OUT r_precision double precision
+)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM reel._measures(topic, ARRAY(SELECT h.shot_id FROM reel._trec_order(hits) h ORDER BY h.rank), k)
 $$;
 COMMENT ON FUNCTION reel.evaluate IS 'All measures of a result set for a topic. They are NULL if the topic has no judgments.';
 
@@ -51,7 +61,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 30 SET search_path = pg_catalog, pg_temp 
                         'Import them with pgreel runs import-judgments, or judge shots with reel.judge.')
     WHERE NOT EXISTS (SELECT FROM reel.run_topics t JOIN reel.judgments j USING (topic) WHERE t.run = $1);
     SELECT t.topic, e.*
-    FROM reel.run_topics t, reel.evaluate(t.topic, ARRAY(SELECT h FROM reel.run_hits(t.run, t.topic) h), k) e
+    FROM reel.run_topics t, reel._measures(t.topic, ARRAY(
+        SELECT r.shot_id FROM reel.run_results r WHERE r.run = t.run AND r.topic = t.topic ORDER BY r.score DESC, r.rank), k) e
     WHERE t.run = $1 ORDER BY 1
 $$;
 COMMENT ON FUNCTION reel.evaluate_run IS 'All measures for each topic that a run answered.';

@@ -21,19 +21,20 @@ COMMENT ON FUNCTION reel._check_words IS 'Refuse topics that trec_eval''s format
 CREATE OR REPLACE FUNCTION reel._check_export(run text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_run(run);
-    SELECT reel._reject(format('run %L has two shots named %s for topic %L', $1, reel.shot_name(r.shot_id), r.topic),
+    SELECT reel._reject(format('run %L has two shots named %s for topic %L', $1, s.name, r.topic),
                         'Make the run for one collection.')
-    FROM reel.run_results r WHERE r.run = $1 GROUP BY r.topic, reel.shot_name(r.shot_id) HAVING count(*) > 1
+    FROM reel.run_results r JOIN reel._shot_names s USING (shot_id) WHERE r.run = $1 GROUP BY r.topic, s.name HAVING count(*) > 1
 $$;
 COMMENT ON FUNCTION reel._check_export IS 'Refuse a run whose shots a file could not tell apart.';
 
 CREATE OR REPLACE FUNCTION reel.run_trec(run text) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET extra_float_digits = 1 AS $$
     SELECT reel._check_export(run), reel._check_words(ARRAY(SELECT t.topic FROM reel.run_topics t WHERE t.run = $1));
-    SELECT coalesce(string_agg(
-        format(E'%s Q0 %s %s %s %s\n', reel._word(r.topic), reel._word(reel.shot_name(r.shot_id)), r.rank, r.score, reel._word(r.run)),
-        '' ORDER BY r.topic, r.rank), '')
-    FROM reel.run_results r WHERE r.run = $1
+    SELECT coalesce(string_agg(answer.lines, '' ORDER BY t.topic), '')
+    FROM reel.run_topics t, reel._word(t.topic) topic_word, reel._word($1) run_word, LATERAL (
+        SELECT string_agg(format(E'%s Q0 %s %s %s %s\n', topic_word, reel._word(s.name), r.rank, r.score, run_word), '' ORDER BY r.rank)
+        FROM reel.run_results r JOIN reel._shot_names s USING (shot_id) WHERE r.run = $1 AND r.topic = t.topic) answer (lines)
+    WHERE t.run = $1
 $$;
 COMMENT ON FUNCTION reel.run_trec IS 'A run in the format of trec_eval.';
 
@@ -41,9 +42,9 @@ CREATE OR REPLACE FUNCTION reel.judgments_trec() RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_words(ARRAY(SELECT DISTINCT j.topic FROM reel.judgments j));
     SELECT coalesce(string_agg(
-        format(E'%s 0 %s %s\n', reel._word(t.name), reel._word(reel.shot_name(j.shot_id)), j.relevant::integer),
+        format(E'%s 0 %s %s\n', topic_word, reel._word(s.name), j.relevant::integer),
         '' ORDER BY t.name, j.shot_id), '')
-    FROM reel.topics t, reel.relevance(t.name) j
+    FROM reel.topics t, reel._word(t.name) topic_word, reel.relevance(t.name) j JOIN reel._shot_names s USING (shot_id)
 $$;
 COMMENT ON FUNCTION reel.judgments_trec IS 'The judgments that runs are evaluated against, as a qrels file for trec_eval.';
 
@@ -67,10 +68,10 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
         (SELECT string_agg(format(
              E'<videoSearchTopicResult tNum="%s" elapsedTime="%s" searcherId="%s">\n%s</videoSearchTopicResult>\n',
              reel._xml_value(t.topic), round(t.elapsed_s::numeric, 1), reel._xml_value(coalesce(t.searcher, 'X')),
-             (SELECT string_agg(format(E'<item seqNum="%s" shotId="%s"/>\n', i.place, reel._xml_value(reel.shot_name(i.shot_id))),
+             (SELECT string_agg(format(E'<item seqNum="%s" shotId="%s"/>\n', i.place, reel._xml_value(i.name)),
                                 '' ORDER BY i.place)
-              FROM (SELECT i.shot_id, row_number() OVER (ORDER BY i.rank) AS place
-                    FROM reel.run_results i WHERE i.run = t.run AND i.topic = t.topic) i
+              FROM (SELECT s.name, row_number() OVER (ORDER BY i.rank) AS place
+                    FROM reel.run_results i JOIN reel._shot_names s USING (shot_id) WHERE i.run = t.run AND i.topic = t.topic) i
               WHERE i.place <= 1000)), '' ORDER BY t.topic)
          FROM reel.run_topics t WHERE t.run = $1))
     FROM reel.runs r WHERE r.name = $1

@@ -80,7 +80,8 @@ def test_a_table_shows_control_characters_and_markup_as_text(module_pgreel):
 
 
 def test_every_statement_is_answered(module_pgreel):
-    assert module_pgreel("sql", "-", "--format", "csv", input="SELECT 1 AS a; SELECT 2 AS b").stdout == "a\n1\nb\n2\n"
+    script = "\ufeffSELECT 1 AS a;\r\nSELECT 2 AS b"  # As Windows saves it.
+    assert module_pgreel("sql", "-", "--format", "csv", input=script).stdout == "a\n1\nb\n2\n"
 
 
 def test_dsn_may_come_before_the_command(module_dsn):

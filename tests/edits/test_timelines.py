@@ -214,3 +214,11 @@ def test_a_copy_stands_for_its_video(module_db, ids, tmp_path):
         source = import_kept(module_db, tmp_path / "picks.csv", "raw")
         found = module_db.execute("SELECT video_id FROM reel.kept_ranges WHERE source = %s", [source]).fetchall()
     assert found == [(ids["drop.mov"],)] * 3
+
+
+def test_a_video_without_a_file_cannot_be_cut(db, tmp_path):
+    db.execute("INSERT INTO reel.collections (name) VALUES ('imported')")
+    add = """INSERT INTO reel.files (collection, relative_path, duration_s, status)
+             VALUES ('imported', 'a', 9, 'loaded') RETURNING video_id"""
+    with pytest.raises(InputError, match="has a file to cut from"):
+        write_clips(db, [(*db.execute(add).fetchone(), 2, 4)], tmp_path / "a.edl")

@@ -1,7 +1,6 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -18,6 +17,14 @@ app = typer.Typer(name="runs", help="Answer all topics; export and evaluate the 
 Replace = Annotated[bool, typer.Option("--replace", help="Replace a run of the same name.")]
 InputFile = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
 OutputFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, not to standard output.")]
+
+_MEASURES = """
+    WITH topics AS (SELECT * FROM reel.evaluate_run(%s, %s))
+    SELECT * FROM topics
+    UNION ALL
+    SELECT 'all', sum(retrieved), sum(relevant), sum(relevant_retrieved), sum(unjudged),
+           avg(average_precision), avg(precision_at_k), avg(r_precision)
+    FROM topics WHERE average_precision IS NOT NULL"""
 
 
 class RunFormat(StrEnum):
@@ -113,14 +120,12 @@ def evaluate(
 ) -> None:
     """Print a run's measures for each topic, then their sums and means as topic "all"."""
     with connect(dsn) as connection:
-        rows = connection.execute("SELECT * FROM reel.evaluate_run(%s, %s)", [name, k]).fetchall()
+        rows = connection.execute(_MEASURES, [name, k]).fetchall()
         query = "SELECT DISTINCT topic FROM reel.judgments EXCEPT SELECT topic FROM reel.run_topics WHERE run = %s"
         unanswered = sorted(row.topic for row in connection.execute(query, [name]))
-    judged = [row for row in rows if row.average_precision is not None]
-    columns = list(zip(*judged, strict=True))
-    print_rows(rows[0]._fields, [*rows, ("all", *map(sum, columns[1:5]), *map(fmean, columns[5:]))], format)
-    if len(judged) < len(rows):
-        say(f"{len(rows) - len(judged)} topic(s) have no judgments and do not count.")
+    print_rows(rows[0]._fields, rows, format)
+    if unjudged := sum(row.average_precision is None for row in rows):
+        say(f"{unjudged} topic(s) have no judgments and do not count.")
     if unanswered:
         say(f"{len(unanswered)} judged topic(s), such as {unanswered[0]}, are not in the run and do not count.")
 

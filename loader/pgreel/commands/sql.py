@@ -1,5 +1,6 @@
 import os
 import sys
+from codecs import BOM_UTF8
 from typing import Annotated
 
 import typer
@@ -27,10 +28,11 @@ def sql(
     from psycopg.pq import TransactionStatus
     from psycopg.rows import tuple_row
 
+    statements = sys.stdin.buffer.read() if query == "-" else query.encode(errors="surrogateescape")
     with connect(dsn) as connection:
         cursor = connection.cursor(row_factory=tuple_row)
         try:
-            cursor.execute(sys.stdin.buffer.read() if query == "-" else query.encode(errors="surrogateescape"))
+            cursor.execute(statements.removeprefix(BOM_UTF8))
         except ProgrammingError:
             if connection.info.transaction_status is not TransactionStatus.ACTIVE:
                 raise

@@ -21,7 +21,7 @@ from pgreel_extension.errors import InputError
 
 _QUERY = """
     SELECT * FROM reel.videos
-    WHERE status <> 'failed' AND path IS NOT NULL
+    WHERE status <> 'failed' AND root IS NOT NULL
       AND (%(ids)s::bigint[] IS NULL OR video_id = ANY (%(ids)s))
       AND (%(collection)s::text IS NULL OR collection = %(collection)s)
     ORDER BY video_id"""
