@@ -1,14 +1,12 @@
-"""Eight clients search for two minutes, during a load, an index build, a dump and two retrainings."""
+"""Eight clients search for two minutes, during a load, an index build, a backup and two retrainings."""
 
 import itertools
 import random
 import statistics
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks._harness import report
-from pgreel.database import programs
 
 CLIENTS = 8
 QUERIES = [
@@ -38,9 +36,7 @@ def run(bench):
     chores = [
         lambda: bench.pgreel("load", bench.data / "video/raw", "--collection", "raw"),
         lambda: [bench.pgreel(*step) for step in (train, ("index", "build", "object"), train)],
-        lambda: subprocess.run(
-            [programs.find("pg_dump"), "-Fc", "-f", bench.folder / "dump", bench.server.url()], check=True
-        ),
+        lambda: bench.pgreel("db", "backup", bench.folder / "dump"),
     ]
 
     def search(seed):

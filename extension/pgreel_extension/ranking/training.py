@@ -153,9 +153,8 @@ def train(
 ) -> Trained:
     """Fit and select a model; see `Trainer` for the arguments. `features` is overwritten, to spare a copy."""
     trainer = Trainer(features, highlights, videos, settings, tick)
-    scales, center = np.ones(features.shape[1]), np.zeros(features.shape[1], features.dtype)
-    if settings.selection != "paper":
-        scales = _scales(features, trainer.spans)
+    scales = np.ones(features.shape[1]) if settings.selection == "paper" else _scales(features, trainer.spans)
+    center = np.zeros_like(features[0])
     # Ranking ignores the origin, and a far one costs precision. The paper's classifier has no bias, and keeps it.
     if (settings.selection, settings.method) != ("paper", "classification"):
         center = features.mean(axis=0, dtype=np.float64).astype(features.dtype)
