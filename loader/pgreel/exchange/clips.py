@@ -71,7 +71,8 @@ def write_clips(
 def _fit(connection: Connection, stretches: list[tuple[int, float, float]], handles_s: float) -> list[Clip]:
     if not stretches:
         raise PgreelError("there are no clips to write")
-    sources = {source.video_id: source for source in fetch_sources(connection, [each[0] for each in stretches])}
+    video_ids = [each[0] for each in stretches]
+    sources = {source.video_id: source for source in fetch_sources(connection, video_ids, with_file=True)}
     clips: list[Clip] = []
     for video_id, start_s, end_s in stretches:
         if (source := sources.get(video_id)) is None:

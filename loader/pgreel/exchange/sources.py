@@ -21,18 +21,24 @@ from pgreel_extension.errors import InputError
 
 _QUERY = """
     SELECT * FROM reel.videos
-    WHERE status <> 'failed' AND root IS NOT NULL
+    WHERE status <> 'failed' AND (root IS NOT NULL OR NOT %(with_file)s)
       AND (%(ids)s::bigint[] IS NULL OR video_id = ANY (%(ids)s))
       AND (%(collection)s::text IS NULL OR collection = %(collection)s)
     ORDER BY video_id"""
 
 
 def fetch_sources(
-    connection: Connection, video_ids: Sequence[int] | None = None, collection: str | None = None
+    connection: Connection,
+    video_ids: Sequence[int] | None = None,
+    collection: str | None = None,
+    *,
+    with_file: bool = False,
 ) -> list[Source]:
+    """`with_file` leaves out videos that were imported as moments, which have only a name."""
     connection.execute("SELECT reel._check_collection(%s)", [collection])
     sources = []
-    for video in connection.execute(_QUERY, {"ids": video_ids and list(video_ids), "collection": collection}):
+    wanted = {"ids": video_ids and list(video_ids), "collection": collection, "with_file": with_file}
+    for video in connection.execute(_QUERY, wanted):
         is_still = not video.frame_rate_numerator or not video.duration_s
         rate = STILL_RATE if is_still else Fraction(video.frame_rate_numerator, video.frame_rate_denominator)
         sources.append(
