@@ -47,7 +47,7 @@ COMMENT ON FUNCTION reel.scan_tiles IS 'The nearest tile of each of the k neares
 CREATE OR REPLACE FUNCTION reel._scan_packs(
     positives reel.dominant_colors[], negatives reel.dominant_colors[], scope reel._scope, k integer
 ) RETURNS TABLE (shot_id bigint, keyframe_id bigint, tile integer, distance double precision)
-LANGUAGE plpython3u STABLE ROWS 100 SET search_path = pg_catalog, pg_temp
+LANGUAGE plpython3u STABLE STRICT ROWS 100 SET search_path = pg_catalog, pg_temp
 -- Only a sequential scan reads ahead and spares the shared buffers, so it should win unless the scope is small.
 SET random_page_cost = 4 SET seq_page_cost = 1 SET plan_cache_mode = force_custom_plan AS $$
 from pgreel_extension.color import scan, stored
@@ -84,7 +84,7 @@ COMMENT ON FUNCTION reel._match_color IS 'The search method "color": the nearest
 
 CREATE OR REPLACE FUNCTION reel._match_layout(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- reel.color_layout_distance from 12 given codes. As an expression it is many times faster than a call.
     distance CONSTANT text := 'sqrt(2 * ((c[1] - %s) ^ 2 + (c[2] - %s) ^ 2 + (c[3] - %s) ^ 2)

@@ -1,6 +1,6 @@
 CREATE OR REPLACE FUNCTION reel._trace_examples(examples reel._example[], scope reel._scope, k integer)
 RETURNS TABLE (number integer, shot_id bigint, time_s double precision, score double precision)
-LANGUAGE plpython3u STABLE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+LANGUAGE plpython3u STABLE STRICT SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 from pgreel_extension.frames.queries import trace_examples
 return trace_examples(plpy, examples, scope, k)
 $$;

@@ -3,7 +3,7 @@ CREATE OR REPLACE FUNCTION reel._object_example(
 ) RETURNS bytea
 LANGUAGE plpython3u STABLE COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.objects import calls
-return calls.example(plpy, number, image, area, box, mask, patches, grid_columns)
+return None if number is None else calls.example(plpy, number, image, area, box, mask, patches, grid_columns)
 $$;
 COMMENT ON FUNCTION reel._object_example IS 'The weighted patches of one example, whose number is below 0 if it is negative.';
 

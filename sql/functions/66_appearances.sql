@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION reel._staged_score(query bytea, image bytea, area int
 RETURNS double precision
 LANGUAGE plpython3u STABLE COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.objects import calls
-return calls.staged_score(plpy, query, image, area, box, mask)
+return None if query is None else calls.staged_score(plpy, query, image, area, box, mask)
 $$;
 COMMENT ON FUNCTION reel._staged_score IS 'What a query scores in a frame of clutter where one of its examples is small.';
 
@@ -14,7 +14,7 @@ $$;
 COMMENT ON FUNCTION reel._title_score IS 'The most that a query scores on title cards with unrelated words.';
 
 CREATE OR REPLACE FUNCTION reel._appearance_threshold(topic text, query bytea) RETURNS double precision
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     -- Unrelated frames seldom score above 0.22, unless the object is lettering and they show some.
     WITH expected AS (
         SELECT greatest(0.25, reel._title_score(query) + 0.04,
