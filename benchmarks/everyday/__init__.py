@@ -3,7 +3,7 @@
 Cold is a function's first call on a connection, a route's first request to a server, and a command's first run. Warm
 is the median of the next ones. Each case stands beside a baseline from the same run: a peer that does the core of the
 job, or else the floor for its kind. Compiling and downloading, which a machine does once, are not timed, except that
-the first `highlights trajectories` of a checkout compiles.
+the first `highlights trajectories` of a checkout compiles, and a machine's first `load --features text` downloads.
 
 `--only PATTERN` picks cases by name. `--crowded` makes the second collection one of many rows, not of more footage.
 """

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 MOST_REPEATS = 9
-ENOUGH_S = 0.4
+ENOUGH_S = 0.2
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,6 @@ def add_work(bench, copies, crowded):
     bench.pgreel("db", "backup", "backup.dump")
     with open_connection(bench.server.url("postgres")) as admin:
         admin.execute(f"CREATE DATABASE {WITH_TEXT} TEMPLATE pgreel")
-    bench.pgreel("load", "--collection", "clips", "--features", "text", "--dsn", bench.server.url(WITH_TEXT))
 
 
 def values(db):

@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 from benchmarks._harness import seconds
 from benchmarks.everyday import peers
 from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
-from benchmarks.everyday.collection import WITH_TEXT, copy_of_database, values
-from pgreel.database.connection import connect
+from benchmarks.everyday.collection import WITH_TEXT, values
 from tests.support.browser import reviewing
 
 BOX = "SELECT concat_ws(',', random(150, 250), random(50, 150), 160, 120) AS box"
@@ -86,10 +85,10 @@ class Client:
 
 
 def measure(bench):
+    """What the routes write stays, so they come last."""
     with (
-        copy_of_database(bench, WITH_TEXT) as dsn,
-        connect(dsn) as db,
-        reviewing(bench.environment, "--dsn", dsn, "--searcher", "ada") as address,
+        bench.connect(WITH_TEXT) as db,
+        reviewing(bench.environment, "--dsn", bench.server.url(WITH_TEXT), "--searcher", "ada") as address,
         closing(Client(address)) as client,
     ):
         static = partial(seconds, partial(client.send, "GET /icon.svg", prefix=""))

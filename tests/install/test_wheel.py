@@ -75,6 +75,9 @@ def test_it_loads_searches_and_cuts(python, tmp_path, monkeypatch):
             assert pgreel.rows("search", "query.png", "--method", method)[0]["shot_id"] == 2, method
         assert pgreel.rows("search", "--text", "colored shapes", "--sheet", "sheet.jpg")
         pgreel("highlights", "cut", "--length", 2, "--output", "reel.mp4")
+        pgreel("highlights", "cut", "--length", 2, "--output", "reel.edl")
+        (kept,) = pgreel.rows("highlights", "match", "--raw", "default", "--timeline", "reel.edl")
+        assert kept["kept_s"] == pytest.approx(2)
     finally:
         pgreel("db", "stop")
     with av.open("reel.mp4") as reel:
