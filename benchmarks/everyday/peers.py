@@ -89,7 +89,7 @@ def downloading(bench):
 
 def dumping(bench):
     """pg_dump"""
-    return program(find("pg_dump"), "--format", "custom", "--file", "bare.dump", bench.server.url())
+    return program(find("pg_dump"), "--format=custom", "--compress=1", "--file=bare.dump", bench.server.url())
 
 
 def restoring(bench):
