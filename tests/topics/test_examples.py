@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pillow_heif
 import psycopg
 import pytest
 from PIL import Image
@@ -87,6 +88,19 @@ def test_a_mask_gives_its_box(db, file):
 def test_refuses(db, call, values, message):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
         db.execute(f"SELECT reel.{call}", values)
+
+
+def test_the_layout_of_a_cutout_is_its_own_and_that_of_its_file(db):
+    cutout = saved(np.dstack([scenery(1), mask()]))
+    alone = saved(scenery(1)[16:48, 64:160])
+    layouts = db.execute("SELECT reel._example_layouts(%s, NULL, NULL, NULL)::smallint[]", [cutout]).fetchall()
+    assert layouts == db.execute("SELECT reel.color_layout(unnest(%s::bytea[]))", [[alone, cutout]]).fetchall()
+
+
+def test_the_server_reads_heic(db):
+    pillow_heif.encode("RGB", (320, 180), scenery(1).tobytes(), file := io.BytesIO(), tile_size=128)
+    db.execute("SELECT reel.add_example('t', %s, '{300,170,50,50}')", [file.getvalue()])
+    assert scalar(db, "SELECT box FROM reel.examples") == [300, 170, 20, 10]
 
 
 def test_judging_and_undoing(db):

@@ -5,7 +5,7 @@ from typing import Any
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Numbers, read_marked
-from pgreel_extension.pictures import read_picture
+from pgreel_extension.pictures import Box, read_picture
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 
@@ -28,9 +28,12 @@ def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
 def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> list[list[int]]:
     """A whole image with black bars is also described without them: stills are stored with theirs, videos without."""
     picture, part, seen = read_marked(image, area, box, mask)
-    parts = {part}
+    layouts = [color_layout(part.cut(picture), mask=seen)]
     if area is None and box is None and mask is None:
         from pgreel_extension.bars import inside_bars
 
-        parts.add(inside_bars(picture))
-    return [color_layout(each.cut(picture), mask=seen) for each in parts]
+        # A transparent still is stored with its backdrop.
+        whole = inside_bars(picture) if seen is None else Box.inside(None, *picture.shape[1::-1])
+        if seen is not None or whole != part:
+            layouts.append(color_layout(whole.cut(picture)))
+    return layouts

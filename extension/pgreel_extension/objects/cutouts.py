@@ -24,10 +24,10 @@ def in_setting(cutout: Marked) -> Marked:
     scale = _SIDE / max(thing.size)
     width, height = (max(1, round(side * scale)) for side in thing.size)
     thing, opacity = thing.resize((width, height), reducing_gap=3), coverage(cutout, height, width)
-    is_light = np.average(thing.convert("L"), weights=np.asarray(opacity) + 1e-6) > 128
+    levels = np.asarray(opacity)
+    is_light = np.average(np.asarray(thing.convert("L")), weights=levels + 1e-6) > 128
     size, margin = (width + _SIDE, height + _SIDE), _SIDE // 2
     setting = clutter(4, size[0] // 2, size[1] // 2).resize(size)
     picture = Image.blend(setting, Image.new("RGB", size, "black" if is_light else "white"), _CONTRAST)
     picture.paste(thing, (margin, margin), opacity)
-    levels = np.asarray(opacity)
     return Marked(np.asarray(picture), Box(margin, margin, width, height), levels >= levels.max() / 2)
