@@ -1,4 +1,4 @@
-"""Labelled material for the shot detector: real takes, joined by cuts, dissolves and fades at known frames."""
+"""Labelled material for the shot detector: real takes, joined by cuts, dissolves, wipes and fades at known frames."""
 
 import cv2
 import numpy as np
@@ -37,7 +37,7 @@ def splice(takes, seed, count, kinds=ALL_KINDS):
 
 
 def _length(kind, random):
-    if kind == "dissolve":
+    if kind in ("dissolve", "wipe"):
         return int(np.exp(random.uniform(np.log(4), np.log(65))))
     return {"fade": 2 * random.integers(3, 25), "white": 2 * random.integers(2, 12)}.get(kind, 0)
 
@@ -46,10 +46,22 @@ def _blend(kind, outgoing, incoming, random):
     share = (np.arange(1, len(incoming) + 1) / (len(incoming) + 1))[:, None, None, None]
     if random.random() < 0.3:
         share = share**2 * (3 - 2 * share)
-    if kind == "dissolve":
+    if kind == "wipe":
+        softness = random.choice([0.002, 0.002, 0.05, 0.15])
+        share = np.clip((share * (1 + softness) - _wipe_shape(*incoming.shape[1:3], random)) / softness, 0, 1)
+    if kind in ("dissolve", "wipe"):
         return outgoing * (1 - share) + incoming * share
     visible = np.clip(np.abs(2 * share - 1) * 1.15 - 0.15, 0, 1)
     return np.where(share < 0.5, outgoing, incoming) * visible + (1 - visible) * (255 if kind == "white" else 0)
+
+
+def _wipe_shape(height, width, random):
+    """When the edge reaches each pixel, from 0 to 1: sideways, down, at any angle, as doors, an iris or a clock."""
+    y, x = np.mgrid[:height, :width] - np.array([height, width])[:, None, None] / 2
+    angle = random.uniform(0, np.pi)
+    shapes = [x, x, x, y, x * np.cos(angle) + y * np.sin(angle), abs(x), np.hypot(x, y), np.arctan2(-x, y)]
+    shape = shapes[random.integers(len(shapes))] * random.choice([-1, 1])
+    return ((shape - shape.min()) / np.ptp(shape))[..., None]
 
 
 def _vary(take, count, random):

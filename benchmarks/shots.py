@@ -3,7 +3,7 @@
 import json
 
 from benchmarks._scenedetect import run_python
-from benchmarks._splices import read_frames, splice
+from benchmarks._splices import ALL_KINDS, read_frames, splice
 from pgreel.media.analysis import analyze
 from tests.support.footage import write_video
 
@@ -36,11 +36,12 @@ def run(bench):
         },
     )
     takes = [read_frames(bench.data / "video" / name, (256, 144), limit=600) for name in HELD_OUT]
-    spliced = {}
-    for seed in range(bench.scaled(6)):
-        frames, truth = splice(takes, seed, 50)
-        spliced[write_video(bench.folder / f"spliced{seed}.mp4", frames)] = truth
-    compare("held-out splices", spliced)
+    for name, kinds, films in ("splices", ALL_KINDS, 6), ("wipes", ["wipe"], 2):
+        spliced = {}
+        for seed in range(bench.scaled(films)):
+            frames, truth = splice(takes, seed, 50, kinds)
+            spliced[write_video(bench.folder / f"{name}{seed}.mp4", frames)] = truth
+        compare(f"held-out {name}", spliced)
 
 
 def compare(title, truths):

@@ -54,6 +54,28 @@ def test_a_dissolve_is_one_boundary_and_gives_no_keyframe(found_in, length, rate
     assert not any(30 + length / 4 < keyframe.frame < 30 + 3 * length / 4 for keyframe in found.keyframes)
 
 
+Y, X = np.mgrid[-36:36, -64:64]
+EDGES = {"right": X, "up": -Y, "diagonal": X + Y, "doors": abs(X), "iris": -np.hypot(X, Y), "clock": np.arctan2(-X, Y)}
+
+
+@pytest.mark.parametrize("length", [10, 25, 50])
+@pytest.mark.parametrize("edge", EDGES)
+def test_a_wipe_is_one_boundary_and_gives_no_keyframe(found_in, edge, length):
+    one, other = small(1, 30 + length), small(2, 30 + length)
+    times = np.interp(EDGES[edge], (EDGES[edge].min(), EDGES[edge].max()), (0, length))[..., None]
+    found = found_in(one[:30] + [np.where(times <= n, other[n], one[30 + n]) for n in range(length)] + other[length:])
+    assert [30 <= cut <= 30 + length for cut in found.cuts] == [True]
+    assert not any(30 + length / 4 < keyframe.frame < 30 + 3 * length / 4 for keyframe in found.keyframes)
+
+
+@pytest.mark.parametrize("width", [10, 30])
+def test_something_that_passes_in_front_is_no_wipe(found_in, width):
+    frames = small(1, 80)
+    for number, frame in enumerate(frames):
+        frame[:, max(0, 4 * number - 80 - width) : max(0, 4 * number - 80)] = 30
+    assert found_in(frames).cuts == []
+
+
 @pytest.mark.parametrize(("level", "pause", "shots"), [(0, 1, 2), (0, 20, 2), (0, 75, 3), (255, 2, 2)])
 def test_a_fade_is_one_boundary_and_a_long_pause_a_shot(found_in, level, pause, shots):
     one, other, blank = small(1, 40), small(2, 40), [np.full((72, 128, 3), level, np.uint8)]

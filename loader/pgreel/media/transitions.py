@@ -1,4 +1,4 @@
-"""Gradual transitions: dissolves, and fades through black or white."""
+"""Gradual transitions: dissolves, wipes, and fades through black or white."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pgreel.media import wipes
 from pgreel.media.glance import Glance
 
 LONGEST_S = 3.0
@@ -19,6 +20,7 @@ UNRELATED = 0.25  # The likeness of unrelated pictures.
 _LEAST_CHANGE = 7.0
 _DIP_S = 0.3
 _PAUSE_S = 1.5
+_WIPE_ODDS = 20  # Above those of a dissolve, which a wipe somewhat resembles.
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class TransitionFinder:
         self._recent: list[Glance] = []  # Since the last cut.
         self._steps: list[float] = []
         self._seen = 0
-        self._dissolves: list[tuple[float, Boundary]] = []
+        self._gradual: list[tuple[float, Boundary]] = []
         self._certain: list[Boundary] = []
         self._last_cut_s = 0.0
         self._lit: deque[Glance] = deque(maxlen=3)
@@ -114,24 +116,28 @@ class TransitionFinder:
             self._recent, self._steps, self._last_cut_s = [], [], glance.time_s
         self._follow_fade(glance)
         if not self._recent or glance.time_s - self._recent[-1].time_s >= _CLOSEST_S:
-            self._try_dissolves(glance)
+            self._try_windows(glance)
 
     def settle(self, now_s: float) -> tuple[list[Boundary], float]:
         """The boundaries that no later frame can change, and the time before which there will be no more."""
         settled_s = now_s - LONGEST_S
-        ripe = [each for _, each in self._dissolves if each.time_s < settled_s]
-        self._dissolves = [(odds, each) for odds, each in self._dissolves if each.time_s >= settled_s]
-        settled_s = min([settled_s, *(each.mixed_s[0] for _, each in self._dissolves)])
+        ripe = [each for _, each in self._gradual if each.time_s < settled_s]
+        self._gradual = [(odds, each) for odds, each in self._gradual if each.time_s >= settled_s]
+        settled_s = min([settled_s, *(each.mixed_s[0] for _, each in self._gradual)])
         ripe += [each for each in self._certain if each.time_s < settled_s]
         self._certain = [each for each in self._certain if each.time_s >= settled_s]
         return sorted(ripe, key=lambda each: each.frame), settled_s
 
-    def _try_dissolves(self, glance: Glance) -> None:
+    def _try_windows(self, glance: Glance) -> None:
         self._steps.append(glance.difference(self._recent[-1]) if self._recent else 0.0)
         self._recent.append(glance)
         del self._recent[: -max(WINDOWS) - 1], self._steps[: -max(WINDOWS)]
         self._seen += 1
         earliest_s = max(glance.time_s - LONGEST_S, self._fading.time_s if self._fading else -1)
+        self._try_dissolves(glance, earliest_s)
+        self._try_wipes(earliest_s)
+
+    def _try_dissolves(self, glance: Glance, earliest_s: float) -> None:
         for length, every in WINDOWS.items():
             if self._seen % every or length >= len(self._recent):
                 continue
@@ -140,13 +146,24 @@ class TransitionFinder:
             signs = signs_of(window, self._steps[-length:]) if first.time_s > earliest_s else None
             if signs is None or signs.odds() <= 0:
                 continue
-            found = Boundary(window[length // 2].number, window[length // 2].time_s, (first.time_s, glance.time_s))
-            rivals = [rival for rival in self._dissolves if _overlap(rival[1], found)]
-            to_beat = max([0.0, *(odds for odds, _ in rivals)])
-            if signs.odds() > to_beat and not _is_pan(window):  # Only now is the costly sign worth finding.
-                odds = signs._replace(likeness=max(UNRELATED, first.likeness(glance))).odds()
-                if odds > to_beat:
-                    self._dissolves = [*(each for each in self._dissolves if each not in rivals), (odds, found)]
+            found = _across(window)
+            # Only now is the costly sign worth finding.
+            if signs.odds() > self._odds_to_beat(found) and not _is_pan(window):
+                self._offer(found, signs._replace(likeness=max(UNRELATED, first.likeness(glance))).odds())
+
+    def _try_wipes(self, earliest_s: float) -> None:
+        for length, every in wipes.WINDOWS.items():
+            if self._seen % every == 0:
+                wipe = wipes.find_wipe([each for each in self._recent[-length - 1 :] if each.time_s > earliest_s])
+                if wipe and not _is_pan(wipe.frames):
+                    self._offer(_across(wipe.frames), _WIPE_ODDS + wipe.fit)
+
+    def _odds_to_beat(self, found: Boundary) -> float:
+        return max([0.0, *(odds for odds, rival in self._gradual if _overlap(rival, found))])
+
+    def _offer(self, found: Boundary, odds: float) -> None:
+        if odds > self._odds_to_beat(found):
+            self._gradual = [*(each for each in self._gradual if not _overlap(each[1], found)), (odds, found)]
 
     def _follow_fade(self, glance: Glance) -> None:
         """A fade ends a shot where the picture returns. A long pause in it is a shot of its own."""
@@ -156,7 +173,7 @@ class TransitionFinder:
             if fade is None or fade.after:
                 self._fade = _Fade(glance, list(self._lit), [])
                 began_s = _fading_since_s([*self._recent, glance])
-                self._dissolves = [each for each in self._dissolves if each[1].mixed_s[1] < began_s]
+                self._gradual = [each for each in self._gradual if each[1].mixed_s[1] < began_s]
             elif fade.before and glance.time_s - fade.start.time_s > _PAUSE_S:
                 self._mark(fade.start, glance)
                 fade.before = []
@@ -183,7 +200,12 @@ class TransitionFinder:
             self._certain.append(Boundary(start.number, start.time_s))
 
 
-def _is_pan(window: list[Glance]) -> bool:
+def _across(window: Sequence[Glance]) -> Boundary:
+    middle = window[len(window) // 2]
+    return Boundary(middle.number, middle.time_s, (window[0].time_s, window[-1].time_s))
+
+
+def _is_pan(window: Sequence[Glance]) -> bool:
     """Whether a camera move explains the change in the middle, where a dissolve would be well under way."""
     length = len(window) - 1
     reach = max(1, length // 16)
