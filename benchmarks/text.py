@@ -59,7 +59,7 @@ def run(bench):
     with bench.connect() as connection:
         text = feature.Text()
         text.prepare(connection)
-        session, real, times = text.network.session(), [], []
+        session, real, times = text.network.session(connection), [], []
         for picture in (read_picture(path.read_bytes()) for path in paths):
             times.append(seconds(lambda picture=picture: real.append(embed_picture(session, picture))))
         peer = (published := ask_publisher(paths[:12])) and 1000 * statistics.median(published["seconds"])

@@ -1,6 +1,6 @@
-"""Long computations inside a server process."""
+"""What code that runs inside a server process asks of the server."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,3 +15,9 @@ def computing(plpy: Any) -> Iterator[Callable[[], Any]]:
 
     with threadpool_limits(1):
         yield plpy.prepare("SELECT").execute
+
+
+def cursor_over(plpy: Any, statement: str, scope: Mapping[str, Any]) -> Any:
+    """Run a statement in which $1 is a search's scope, and {videos} the condition that keeps its videos."""
+    [videos] = plpy.prepare("SELECT reel._scope_condition($1, true) AS videos", ["reel._scope"]).execute([scope])
+    return plpy.prepare(statement.format(**videos), ["reel._scope"]).cursor([scope])

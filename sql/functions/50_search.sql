@@ -9,6 +9,13 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._check_method IS 'Refuse an unknown search method.';
 
+CREATE OR REPLACE FUNCTION reel._best_shots(matches reel._match[], k integer) RETURNS SETOF reel._match
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM (SELECT DISTINCT ON (shot_id) * FROM unnest(matches) ORDER BY shot_id, score DESC, keyframe_id) m
+    ORDER BY score DESC, shot_id LIMIT k
+$$;
+COMMENT ON FUNCTION reel._best_shots IS 'The best match of each of the k best shots.';
+
 CREATE OR REPLACE FUNCTION reel._hits(matches reel._match[], k integer) RETURNS SETOF reel.hit
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT row_number() OVER (ORDER BY m.score DESC, m.shot_id)::integer, m.score, s.shot_id, s.video_id,

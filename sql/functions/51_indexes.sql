@@ -1,29 +1,31 @@
-CREATE OR REPLACE FUNCTION reel._scope_condition(scope reel._scope) RETURNS text
+CREATE OR REPLACE FUNCTION reel._scope_condition(scope reel._scope, whole_videos boolean DEFAULT false) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT concat_ws(' AND ', 'true',
         CASE WHEN (scope).collection IS NOT NULL
              THEN 'video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = ($1).collection)' END,
         CASE WHEN (scope).video_ids IS NOT NULL THEN 'video_id = ANY (($1).video_ids)' END,
-        CASE WHEN (scope).shot_ids IS NOT NULL THEN 'shot_id = ANY (($1).shot_ids)' END)
+        CASE WHEN (scope).shot_ids IS NULL THEN NULL
+             WHEN whole_videos THEN 'video_id IN (SELECT s.video_id FROM reel.shots s WHERE s.shot_id = ANY (($1).shot_ids))'
+             ELSE 'shot_id = ANY (($1).shot_ids)' END)
 $$;
-COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_id, for a statement whose first parameter is the scope.';
+COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_id, or on video_id alone, for a statement whose first parameter is the scope.';
 
 CREATE OR REPLACE FUNCTION reel._indexable(wanted text DEFAULT NULL)
 RETURNS TABLE (
     name text, table_name text, column_name text, operator_class text, operator text,
-    needed_from bigint, probes integer, probed_share double precision)
+    needed_from bigint, probes integer, probed_rows integer, probed_share double precision)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 0::float8),
-                          ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0.42)) i (name)
+    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 24, 30000, 0::float8),
+                          ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0, 0.42)) i (name)
     WHERE wanted IS NULL OR i.name = wanted;
     IF NOT FOUND THEN
         PERFORM reel._reject_name('index', wanted, ARRAY(SELECT i.name FROM reel._indexable() i));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how many lists a look-up reads at least.';
+COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how much of it a look-up reads at least.';
 
 CREATE OR REPLACE FUNCTION reel._vector_indexes(table_name text)
 RETURNS TABLE (index regclass, kind text, valid boolean, lists integer, built_rows bigint)
@@ -60,8 +62,9 @@ DECLARE
     lists integer;
 BEGIN
     SELECT * INTO indexed FROM reel._indexable(name);
-    SELECT greatest(1, least(8192, round(effort * greatest(indexed.probes, indexed.probed_share * max(v.lists))))) INTO lists
-    FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid;
+    SELECT greatest(1, least(8192, round(effort * greatest(
+               indexed.probes, max(v.lists * greatest(indexed.probed_share, indexed.probed_rows::float8 / nullif(v.built_rows, 0)))))))
+    INTO lists FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid;
     -- The first use of an operator loads pgvector, and with it these settings.
     PERFORM B'0' OPERATOR(@extschema:vector@.<~>) B'0';
     earlier := ARRAY(SELECT current_setting(s) FROM unnest(settings) s);

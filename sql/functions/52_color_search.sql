@@ -51,7 +51,7 @@ LANGUAGE plpython3u STABLE STRICT ROWS 100 SET search_path = pg_catalog, pg_temp
 -- Only a sequential scan reads ahead and spares the shared buffers, so it should win unless the scope is small.
 SET random_page_cost = 4 SET seq_page_cost = 1 SET plan_cache_mode = force_custom_plan AS $$
 from pgreel_extension.color import scan, stored
-return scan.nearest_tiles(stored.packs_in(plpy, **scope), positives, negatives, k, scope["shot_ids"])
+return scan.nearest_tiles(stored.packs_in(plpy, scope), positives, negatives, k, scope["shot_ids"])
 $$;
 COMMENT ON FUNCTION reel._scan_packs IS 'The nearest tile of each of the k nearest shots in a scope.';
 
@@ -91,39 +91,47 @@ DECLARE
                                     + (c[4] - %s) ^ 2 + (c[5] - %s) ^ 2 + (c[6] - %s) ^ 2)
                                + sqrt(2 * (c[7] - %s) ^ 2 + (c[8] - %s) ^ 2 + (c[9] - %s) ^ 2)
                                + sqrt(4 * (c[10] - %s) ^ 2 + 2 * ((c[11] - %s) ^ 2 + (c[12] - %s) ^ 2))';
+    -- These codes weigh at least 2, so in a keyframe within a given distance they can differ only so much.
+    reach CONSTANT text := 'abs(c[1] - %s) <= $3 AND abs(c[2] - %s) <= $3 AND abs(c[3] - %s) <= $3
+                            AND abs(c[7] - %7$s) <= $3 AND abs(c[10] - %10$s) <= $3';
+    near text;
+    keyframes CONSTANT text := format('reel.keyframes, LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND %s',
+                                      reel._scope_condition(scope));
+    measured text;
+    farthest double precision;
     positive text;
     negative text;
     nearest reel._match[];
     wanted bigint := 5 * k::bigint;
 BEGIN
-    SELECT string_agg(d.call, ', ') FILTER (WHERE NOT e.negative), string_agg(d.call, ', ') FILTER (WHERE e.negative)
-    INTO positive, negative
+    SELECT string_agg(d.call, ', ') FILTER (WHERE NOT e.negative), string_agg(d.call, ', ') FILTER (WHERE e.negative),
+           string_agg(format(reach, VARIADIC l.codes), ' OR ') FILTER (WHERE NOT e.negative)
+    INTO positive, negative, near
     FROM reel._pictured_examples(examples, 'layout') e
     LEFT JOIN reel.keyframes f ON f.keyframe_id = e.keyframe_id AND e.box IS NULL AND e.mask IS NULL
     CROSS JOIN LATERAL (SELECT f.color_layout WHERE f.color_layout IS NOT NULL
                         UNION ALL
                         SELECT reel._example_layouts(e.image, e.area, e.box, e.mask) WHERE f.color_layout IS NULL) l (codes)
     CROSS JOIN format(distance, VARIADIC l.codes) d (call);
+    measured := CASE WHEN negative IS NULL THEN format('least(%s)', positive)
+                     ELSE format('(SELECT CASE WHEN n >= p THEN p WHEN n > 0 THEN p * p / n ELSE ''Infinity'' END
+                                   FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END;
     -- Sorting out the nearest keyframes is much cheaper than grouping all of them, and a shot seldom has more than five.
     LOOP
+        -- The nearest among a few keyframes bound the distance, so that most others are ruled out by a code or two.
+        EXECUTE format('SELECT * FROM (SELECT %s FROM %s LIMIT 20000 + 10 * $2) f ORDER BY 1 OFFSET $2 LIMIT 1', measured, keyframes)
+        INTO farthest USING scope, wanted;
         EXECUTE format($query$
             SELECT ARRAY(
                 SELECT (shot_id, 1 / (1 + distance), keyframe_id, time_s, area)::reel._match
-                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance
-                      FROM reel.keyframes, LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND %s
+                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance FROM %s AND (%s)
                       ORDER BY distance, shot_id, keyframe_id LIMIT $2) f)
-            $query$,
-            CASE WHEN negative IS NULL THEN format('least(%s)', positive)
-                 ELSE format('(SELECT CASE WHEN n >= p THEN p WHEN n > 0 THEN p * p / n ELSE ''Infinity'' END
-                               FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END,
-            reel._scope_condition(scope))
-        INTO nearest USING scope, wanted;
+            $query$, measured, keyframes, near)
+        INTO nearest USING scope, wanted, floor(least(farthest / 1.414, 64))::integer;
         EXIT WHEN cardinality(nearest) < wanted OR (SELECT count(DISTINCT shot_id) FROM unnest(nearest)) >= k;
         wanted := 4 * wanted;
     END LOOP;
-    RETURN QUERY
-    SELECT * FROM (SELECT DISTINCT ON (shot_id) * FROM unnest(nearest) ORDER BY shot_id, score DESC, keyframe_id) m
-    ORDER BY score DESC, shot_id LIMIT k;
+    RETURN QUERY SELECT * FROM reel._best_shots(nearest, k);
 END
 $$;
 COMMENT ON FUNCTION reel._match_layout IS 'The search method "layout": the nearest whole keyframe by color layout.';

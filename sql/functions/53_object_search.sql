@@ -21,7 +21,7 @@ $$;
 COMMENT ON FUNCTION reel._object_query IS 'The weighted patches of all examples.';
 
 CREATE OR REPLACE FUNCTION reel._object_score(query bytea, patches bytea, grid_columns integer) RETURNS double precision
-LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE COST 10000 SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE COST 4000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.objects import calls
 return calls.score(query, patches, grid_columns)
 $$;
@@ -64,7 +64,7 @@ COMMENT ON FUNCTION reel._objects_ready IS 'Whether there are object descriptors
 CREATE OR REPLACE FUNCTION reel._object_scores(query bytea, scope reel._scope, known bigint[] DEFAULT '{}')
 RETURNS TABLE (shot_id bigint, score double precision, keyframe_id bigint)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off
--- A parallel worker spends a third of a second on imports, which pays from several thousand keyframes.
+-- A parallel worker spends a third of a second on imports, which pays from about 15,000 keyframes.
 SET parallel_setup_cost = 100000 AS $$
 BEGIN
     RETURN QUERY EXECUTE format(
@@ -74,13 +74,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION reel._object_scores IS 'The score of every keyframe in a scope, but for the known ones.';
-
-CREATE OR REPLACE FUNCTION reel._best_shots(matches reel._match[], k integer) RETURNS SETOF reel._match
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT * FROM (SELECT DISTINCT ON (shot_id) * FROM unnest(matches) ORDER BY shot_id, score DESC, keyframe_id) m
-    ORDER BY score DESC, shot_id LIMIT k
-$$;
-COMMENT ON FUNCTION reel._best_shots IS 'The best match of each of the k best shots.';
 
 CREATE OR REPLACE FUNCTION reel._match_object(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match

@@ -6,6 +6,7 @@ import pytest
 
 from pgreel.database.connection import scalar
 from support.footage import scenery, take, write_video
+from support.rows import add_video
 from support.tiles import png
 
 METHODS = ("color", "layout")
@@ -63,6 +64,22 @@ def test_a_search_is_the_plain_query(db, method, distance):
     hits = search(db, scenery(99), method)
     assert [hit.shot_id for hit in hits] == [*expected]
     assert [hit.score for hit in hits] == pytest.approx([*expected.values()])
+
+
+@pytest.mark.parametrize("spread", [2, 6, 16])
+def test_ruling_out_far_layouts_loses_no_near_one(db, spread):
+    plain = """SELECT shot_id FROM reel.keyframes WHERE video_id = %s
+               ORDER BY reel.color_layout_distance(color_layout, %s::smallint[]), 1 LIMIT 7"""
+    with db.transaction(force_rollback=True):
+        video = add_video(db, [1] * 600)
+        layouts = (15 + np.random.default_rng(spread).integers(1 - spread, spread, (600, 12))).tolist()
+        update = "UPDATE reel.keyframes SET color_layout = %s::smallint[] WHERE keyframe_id = %s"
+        db.cursor().executemany(update, zip(layouts, video.keyframe_ids, strict=True))
+        db.execute("INSERT INTO reel.keyframe_pictures SELECT unnest(%s), ''", [video.keyframe_ids[:10]])
+        for keyframe_id, layout in zip(video.keyframe_ids[:10], layouts, strict=False):
+            search = "SELECT shot_id FROM reel.search_keyframe(%s, NULL, 'layout', k => 7, video_ids => %s)"
+            found = db.execute(search, [keyframe_id, [video.video_id]]).fetchall()
+            assert found == db.execute(plain, [video.video_id, layout]).fetchall()
 
 
 @pytest.mark.parametrize("method", METHODS)

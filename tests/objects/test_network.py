@@ -1,4 +1,5 @@
 from dataclasses import replace
+from hashlib import sha256
 
 import numpy as np
 import onnx
@@ -97,7 +98,7 @@ def test_a_local_folder_gives_the_same_graph(db, tmp_path, monkeypatch):
 
 def test_other_weights_are_not_mixed_with_a_databases(db, monkeypatch):
     db.execute("INSERT INTO reel.networks (name, graph) VALUES (%s, 'other')", [DINOV2.name])
-    assert store.register(db, replace(DINOV2, repository="not/needed")).graph == b"other"
+    assert store.register(db, replace(DINOV2, repository="not/needed")).sha256 == sha256(b"other").digest()
     monkeypatch.setattr(store, "graph_of", lambda recipe: b"local")
     monkeypatch.setenv(DINOV2.variable, "weights")
     with pytest.raises(InputError, match="cannot be compared"):

@@ -39,7 +39,7 @@ def _block_means(picture: Picture, mask: NDArray[np.bool_] | None) -> NDArray[np
         if picture.shape[axis] < 8:
             picture, seen = picture.repeat(8, axis), seen.repeat(8, axis)
     sums = np.zeros((4, 8, 8), np.int64)
-    add_blocks(np.require(picture, requirements="CW"), np.require(seen, requirements="CW"), sums)
+    add_blocks(np.require(picture, None, ["C", "W"]), np.require(seen, None, ["C", "W"]), sums)
     filled = sums[3] > 0
     means = sums[:3] // np.maximum(sums[3], 1)
     means[:, ~filled] = means[:, filled].sum(axis=1, keepdims=True) // filled.sum()

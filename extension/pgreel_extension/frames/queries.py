@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pgreel_extension.backend import computing
+from pgreel_extension.backend import computing, cursor_over
 
 if TYPE_CHECKING:
     from pgreel_extension.frames.packs import Fetch, Row
@@ -14,13 +14,10 @@ if TYPE_CHECKING:
 _PACK = "SELECT * FROM reel.frame_signatures WHERE video_id = $1 AND minute = $2"
 _KEYFRAME = "SELECT video_id, time_s FROM reel.keyframes WHERE keyframe_id = $1"
 _CODES = """
-    SELECT p.video_id, p.minute, p.codes,
-           CASE WHEN $3 IS NOT NULL THEN p.shot_ids END AS shot_ids,
-           CASE WHEN $3 IS NOT NULL THEN p.shot_sizes END AS shot_sizes
-    FROM reel.frame_signatures p
-    WHERE ($1 IS NULL OR p.video_id IN (SELECT f.video_id FROM reel.files f WHERE f.collection = $1))
-      AND ($2 IS NULL OR p.video_id = ANY ($2))
-      AND ($3 IS NULL OR p.video_id IN (SELECT s.video_id FROM reel.shots s WHERE s.shot_id = ANY ($3)))"""
+    SELECT video_id, minute, codes,
+           CASE WHEN ($1).shot_ids IS NOT NULL THEN shot_ids END AS shot_ids,
+           CASE WHEN ($1).shot_ids IS NOT NULL THEN shot_sizes END AS shot_sizes
+    FROM reel.frame_signatures WHERE {videos}"""
 
 # Within one collection, the video with the longer shots counts as the raw one.
 _VIDEOS = """
@@ -42,21 +39,21 @@ def trace_examples(plpy: Any, examples: Sequence[Row], scope: Mapping[str, Any],
     placed = (
         {**example, **(keyframe.execute([example["keyframe_id"]]) or [{"video_id": None}])[0]} for example in examples
     )
-    packs = _codes(plpy, scope["collection"], scope["video_ids"], scope["shot_ids"])
     with computing(plpy):
-        return trace(list(placed), packs, _fetcher(plpy), scope["shot_ids"], k)
+        return trace(list(placed), _codes(plpy, scope), _fetcher(plpy), scope["shot_ids"], k)
 
 
 def find_matches(plpy: Any, raw: str, edited: str) -> list[tuple[Any, ...]]:
     from pgreel_extension.frames.matching import match_edits
 
     videos = list(plpy.prepare(_VIDEOS, ["text", "text"]).execute([raw, edited]))
+    packs = _codes(plpy, {"collection": raw, "video_ids": None, "shot_ids": None})
     with computing(plpy) as pause:
-        return list(match_edits(videos, _codes(plpy, raw, None, None), _fetcher(plpy), pause))
+        return list(match_edits(videos, packs, _fetcher(plpy), pause))
 
 
-def _codes(plpy: Any, collection: str | None, video_ids: list[int] | None, shot_ids: list[int] | None) -> Iterator[Row]:
-    cursor = plpy.prepare(_CODES, ["text", "bigint[]", "bigint[]"]).cursor([collection, video_ids, shot_ids])
+def _codes(plpy: Any, scope: Mapping[str, Any]) -> Iterator[Row]:
+    cursor = cursor_over(plpy, _CODES, scope)
     while rows := cursor.fetch(64):
         yield from rows
 

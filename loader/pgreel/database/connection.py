@@ -62,9 +62,9 @@ def describe(connection: Connection) -> str:
     return f"database {info.dbname} at {info.host}:{info.port}"
 
 
-def scalar(connection: Connection, query: Any, parameters: Any = None) -> Any:
+def scalar(connection: Connection, query: Any, parameters: Any = None, *, binary: bool = False) -> Any:
     """The first value of the first row, or None without a row."""
-    row = connection.execute(query, parameters).fetchone()
+    row = connection.execute(query, parameters, binary=binary).fetchone()
     return None if row is None else row[0]
 
 

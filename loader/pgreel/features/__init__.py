@@ -51,7 +51,7 @@ class Feature:
     def prepare(self, connection: Connection) -> None:
         """Fetch and register what the workers will need. Not called if there is nothing to load."""
 
-    def describe(self, keyframe: Keyframe) -> Any:
+    def describe(self, connection: Connection, keyframe: Keyframe) -> Any:
         """Describe one keyframe. Several threads call this at once, so it should use one core and free the GIL."""
 
     def watch(self) -> Watcher | None:

@@ -13,7 +13,7 @@ PACK_COLUMNS = {"video_id": "int8", "last_keyframe_id": "int8", "tiles": "bytea"
 class Color(Feature):
     name = "color"
 
-    def describe(self, keyframe: Keyframe) -> Descriptors:
+    def describe(self, connection: Connection, keyframe: Keyframe) -> Descriptors:
         from pgreel_extension.color.dominant import describe_tiles
 
         return describe_tiles(keyframe.picture)

@@ -46,8 +46,8 @@ class Objects(Feature):
     def prepare(self, connection: Connection) -> None:
         self.network = register(connection, DINOV2)
 
-    def describe(self, keyframe: Keyframe) -> Description:
-        embedding, grid = patches.embed_keyframe(self.network.session(), keyframe.picture)
+    def describe(self, connection: Connection, keyframe: Keyframe) -> Description:
+        embedding, grid = patches.embed_keyframe(self.network.session(connection), keyframe.picture)
         codes = [vectors.bits(code) for code in patches.sign_bits(regions_of(grid))]
         return Description(grid.shape[1], vectors.halfvec(embedding), cells.pack(keyframe.picture, grid), codes)
 

@@ -36,8 +36,8 @@ class Text(Feature):
         for recipe in FOR_SEARCHES:
             register(connection, recipe)
 
-    def describe(self, keyframe: Keyframe) -> bytes:
-        return vectors.halfvec(text.embed_picture(self.network.session(), keyframe.picture))
+    def describe(self, connection: Connection, keyframe: Keyframe) -> bytes:
+        return vectors.halfvec(text.embed_picture(self.network.session(connection), keyframe.picture))
 
     def store(self, connection: Connection, video: StoredVideo) -> None:
         rows = (

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +110,8 @@ class _Load:
     @contextmanager
     def _decoded(self, features: list[Feature], own: dict[str, Any], **given: Any) -> Iterator[tuple[Footage, Spool]]:
         self.watchers = {feature.name: watcher for feature in features if (watcher := feature.watch()) is not None}
-        with Spool(own | {feature.name: feature.describe for feature in features}, self.threads) as spool:
+        describers = {feature.name: partial(feature.describe, self.connection) for feature in features}
+        with Spool(own | describers, self.threads) as spool:
             self.report(0)
             footage = analyze(
                 self.path,

@@ -27,6 +27,8 @@ class SoundDecoder:
 
     def __init__(self, stream: av.AudioStream, origin_s: float, rate: int, channels: int) -> None:
         self._stream, self._origin_s, self._rate, self._channels = stream, origin_s, rate, channels
+        self._tick_s = seconds(1, stream)
+        self._waiting = av.AudioFifo()  # A call of the resampler costs more than the few samples of one frame.
         self._resampler: av.AudioResampler | None = None
         self._form: tuple[str, str, int] | None = None
         self._due_s = 0.0  # of the next decoded frame
@@ -35,26 +37,35 @@ class SoundDecoder:
 
     def decode(self, packet: Packet | None) -> Iterator[Stretch]:
         """Take a packet, or None at the end. A damaged packet leaves a gap."""
-        frames = []
-        with contextlib.suppress(av.FFmpegError):
+        try:
             frames = self._stream.decode(packet)
+        except av.FFmpegError:
+            frames = []
         for frame in frames:
-            time_s = self._due_s if frame.pts is None else seconds(frame.pts, self._stream) - self._origin_s
+            time_s = self._due_s if frame.pts is None else frame.pts * self._tick_s - self._origin_s
             form = (frame.format.name, frame.layout.name, frame.sample_rate)
             if form != self._form or abs(time_s - self._due_s) > _DRIFT_S:
-                yield from self._resample(None)
+                yield from self._resample(ending=True)
+                self._waiting = av.AudioFifo()
                 self._resampler = av.AudioResampler("flt", frame.layout, self._rate, frame_size=self._rate)
                 self._form, self._due_s, self._position = form, time_s, round(time_s * self._rate)
             self._due_s += frame.samples / frame.sample_rate
             frame.pts = None
-            yield from self._resample(frame)
+            self._waiting.write(frame)
+            if self._waiting.samples > frame.sample_rate:
+                yield from self._resample()
         if packet is None:
-            yield from self._resample(None)
+            yield from self._resample(ending=True)
 
-    def _resample(self, frame: av.AudioFrame | None) -> Iterator[Stretch]:
+    def _resample(self, *, ending: bool = False) -> Iterator[Stretch]:
+        if self._resampler is None:
+            return
         parts = []
         with contextlib.suppress(av.FFmpegError):
-            parts = self._resampler.resample(frame) if self._resampler else []
+            if frame := self._waiting.read():
+                parts += self._resampler.resample(frame)
+            if ending:
+                parts += self._resampler.resample(None)
         for part in parts:
             names = tuple(channel.name for channel in part.layout.channels)
             start, self._position = self._position, self._position + part.samples

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import platformdirs
 from filelock import FileLock
 
-from pgreel.database.connection import Connection
+from pgreel.database.connection import Connection, scalar
 from pgreel.files import written_whole
 from pgreel.messages import say
 from pgreel_extension.errors import InputError, PgreelError
@@ -40,12 +40,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Network:
+    """A row of reel.networks. Each process reads the graph for itself, when it first needs it."""
+
     network_id: int
     sha256: bytes
-    graph: bytes
 
-    def session(self) -> "InferenceSession":
-        return session(self.sha256, lambda: self.graph)
+    def session(self, connection: Connection) -> "InferenceSession":
+        query = "SELECT graph FROM reel.networks WHERE network_id = %s"
+        return session(self.sha256, lambda: scalar(connection, query, [self.network_id], binary=True))
 
 
 def register(connection: Connection, recipe: Recipe) -> Network:
@@ -53,13 +55,13 @@ def register(connection: Connection, recipe: Recipe) -> Network:
 
     So every loader of a database describes with the same weights, and only the first needs to have them.
     """
-    query = "SELECT network_id, sha256, graph FROM reel.networks WHERE name = %s"
-    stored = connection.execute(query, [recipe.name], binary=True).fetchone()
+    query = "SELECT network_id, sha256 FROM reel.networks WHERE name = %s"
+    stored = connection.execute(query, [recipe.name]).fetchone()
     if stored is None:
         insert = "INSERT INTO reel.networks (name, graph) VALUES (%s, %b) ON CONFLICT DO NOTHING"
         connection.execute(insert, [recipe.name, graph_of(recipe)])
         return register(connection, recipe)
-    if os.environ.get(recipe.variable) and stored.graph != graph_of(recipe):
+    if os.environ.get(recipe.variable) and stored.sha256 != hashlib.sha256(graph_of(recipe)).digest():
         raise InputError(
             f"{recipe.variable} names other weights than this database's {recipe.name}, and their descriptors "
             f"cannot be compared; unset {recipe.variable}, or load into a new database"
