@@ -1,5 +1,6 @@
 """A pool of processes in which a crash or a hang costs only the task at hand."""
 
+import atexit
 import gc
 import math
 import multiprocessing
@@ -44,6 +45,8 @@ def warm_up(*modules: str) -> None:
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
     _context.set_forkserver_preload(list(modules))
     forkserver.ensure_running()
+    # If there is no work, it would go on importing, and keep whoever reads this process's output waiting.
+    atexit.register(lambda: os.kill(forkserver._forkserver._forkserver_pid, signal.SIGKILL))  # type: ignore[attr-defined]
 
 
 def run_all(

@@ -1,9 +1,6 @@
 """Bringing a database to this version of the extension and the tables."""
 
 import psycopg
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 from psycopg import sql
 
 from pgreel.database.extension import MIGRATIONS
@@ -15,19 +12,19 @@ def create_database(dsn: str, name: str) -> None:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
 
 
-def alembic_config(dsn: str | None = None) -> Config:
-    config = Config(attributes={"dsn": dsn})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    return config
-
-
-def latest_revision() -> str | None:
-    return ScriptDirectory.from_config(alembic_config()).get_current_head()
-
-
 def revisions() -> list[str]:
-    return [each.revision for each in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+    """Oldest first. They are numbered in order, and Alembic takes a third of a second to import."""
+    return sorted(file.name.partition("_")[0] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def latest_revision() -> str:
+    return revisions()[-1]
 
 
 def upgrade(dsn: str) -> None:
-    command.upgrade(alembic_config(dsn), "head")
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"dsn": dsn})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

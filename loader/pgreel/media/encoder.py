@@ -55,6 +55,7 @@ class _Film:
         codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
+        codec.thread_type = "FRAME"  # PyAV's default, slices, keeps the encoder idle while a frame is decoded.
         self.audio = container.add_stream("aac", rate=SAMPLE_RATE, layout="stereo")
         self.audio.codec_context.bit_rate = 160_000
         self.converter = VideoReformatter()
