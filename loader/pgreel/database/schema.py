@@ -1,9 +1,14 @@
 """Bringing a database to this version of the extension and the tables."""
 
+from typing import TYPE_CHECKING
+
 import psycopg
 from psycopg import sql
 
 from pgreel.database.extension import MIGRATIONS
+
+if TYPE_CHECKING:
+    from alembic.config import Config
 
 
 def create_database(dsn: str, name: str) -> None:
@@ -21,10 +26,15 @@ def latest_revision() -> str:
     return revisions()[-1]
 
 
-def upgrade(dsn: str) -> None:
-    from alembic import command
+def alembic_config(dsn: str) -> "Config":
     from alembic.config import Config
 
     config = Config(attributes={"dsn": dsn})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    return config
+
+
+def upgrade(dsn: str) -> None:
+    from alembic import command
+
+    command.upgrade(alembic_config(dsn), "head")
