@@ -1,5 +1,6 @@
 """What pgreel computes: arrays in, arrays out. PL/Python and the loader both import it."""
 
+import gc
 import os
 import sys
 
@@ -13,3 +14,5 @@ if "plpy" in sys.builtin_module_names:
     os.environ.setdefault("NUMBA_CACHE_DIR", "pgsql_tmp_pgreel")
     # A backend is one of many: on a busy server, a pool of spinning threads in each is slower than none.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Most of a connection's first search is imports, which the usual pace of garbage collection slows down.
+    gc.set_threshold(20_000)

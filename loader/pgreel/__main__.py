@@ -1,3 +1,18 @@
-from pgreel.cli import main
+"""The entry point. Each worker process imports this module again, so it imports the commands only to run them."""
 
-main()
+import gc
+
+
+def main() -> None:
+    # Collecting garbage during the imports and at exit would take a quarter of a short command's time.
+    gc.set_threshold(20_000)
+    from pgreel import cli
+
+    try:
+        cli.run()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

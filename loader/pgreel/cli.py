@@ -1,4 +1,4 @@
-"""The entry point: gathers the commands and turns failures into messages."""
+"""Gathers the commands and turns failures into messages."""
 
 import os
 import sys
@@ -34,7 +34,7 @@ def _before_any_command(
         os.environ["PGREEL_DSN"] = dsn
 
 
-def main() -> None:
+def run() -> None:
     try:
         app(prog_name="pgreel")
     except Exception as error:
