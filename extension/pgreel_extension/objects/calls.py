@@ -5,7 +5,7 @@ import math
 import pickle
 from collections import deque
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,10 +21,11 @@ from pgreel_extension.objects.query import example_records
 from pgreel_extension.objects.regions import first_probes, next_probe
 from pgreel_extension.objects.staging import staged, title_cards
 from pgreel_extension.pictures import Box, Picture
+from pgreel_extension.threads import side_by_side
 
 Result = TypeVar("Result")
 
-_REMEMBERED = 48
+_REMEMBERED = 256  # More than a query has examples.
 _results: dict[bytes, Any] = {}
 _queries: deque[tuple[bytes, Query]] = deque(maxlen=4)
 
@@ -75,18 +76,28 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
 @_remembered
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
     marked = read_marked(image, area, box, mask)
-    mean = float(np.mean([_frame_score(plpy, query, staged(marked, share)) for share in (0.02, 0.04, 0.08)]))
+    frames = _described(plpy, [staged(marked, share) for share in (0.02, 0.04, 0.08)])
+    mean = float(np.mean([_parsed(query).score(frame) for frame in frames]))
     return mean * STAGED_SHARE if is_cutout(marked, mask) else mean
 
 
-@_remembered
 def title_score(plpy: Any, query: bytes) -> float:
-    return max(_frame_score(plpy, query, card) for card in title_cards())
+    return max(map(_parsed(query).score, _title_cards(plpy)))
 
 
-def _frame_score(plpy: Any, query: bytes, frame: Picture) -> float:
-    grid = embed_keyframe(stored_session(plpy, NETWORK), frame)[1]
-    return score(query, pack(frame, grid), grid.shape[1])
+@_remembered
+def _title_cards(plpy: Any) -> list[Cells]:
+    return _described(plpy, title_cards())
+
+
+def _described(plpy: Any, frames: list[Picture]) -> list[Cells]:
+    network = stored_session(plpy, NETWORK)
+
+    def describe(frame: Picture) -> Cells:
+        grid = embed_keyframe(network, frame)[1]
+        return Cells.read(pack(frame, grid), grid.shape[1])
+
+    return side_by_side(partial(describe, frame) for frame in frames)
 
 
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:

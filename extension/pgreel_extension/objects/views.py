@@ -7,13 +7,14 @@ surroundings and on others, tilted and in negative. The mean of those vectors ke
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from pgreel_extension.objects.patches import PATCH, Floats, embed, unit
+from pgreel_extension.threads import side_by_side
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -31,21 +32,32 @@ _BICUBIC = Image.Resampling.BICUBIC
 
 def object_patches(network: InferenceSession, example: Marked, rows: int, columns: int) -> Floats:
     """Unit vectors for a grid over the example's box."""
-    surrounded, left, top = _surrounded(example, rows, columns)
-    own, negative = (
-        _embed(network, image)[top : top + rows, left : left + columns]
-        for image in (surrounded, ImageChops.invert(surrounded))
-    )
-    return unit(2 * own + negative + 3 * pasted_patches(network, example, rows, columns))
+    views = _own_views(network, example, rows, columns) + _pasted_views(network, example, rows, columns)
+    return unit(np.sum(side_by_side(views), axis=0))
 
 
 def pasted_patches(network: InferenceSession, example: Marked, rows: int, columns: int) -> Floats:
     """The mean vectors for that grid in the other surroundings alone."""
+    return np.mean(side_by_side(_pasted_views(network, example, rows, columns)), axis=0)
+
+
+def _own_views(network: InferenceSession, example: Marked, rows: int, columns: int) -> list[Callable[[], Floats]]:
+    """In its own surroundings, which count twice, and in their negative."""
+    surrounded, left, top = _surrounded(example, rows, columns)
+
+    def view(image: Image.Image, weight: int) -> Floats:
+        return weight * _embed(network, image)[top : top + rows, left : left + columns]
+
+    return [partial(view, surrounded, 2), partial(view, ImageChops.invert(surrounded), 1)]
+
+
+def _pasted_views(network: InferenceSession, example: Marked, rows: int, columns: int) -> list[Callable[[], Floats]]:
+    """On gray, and tilted each way on clutter."""
     cutout = _resized(example.box.cut(example.picture), rows, columns)
     cutout.putalpha(coverage(example, cutout.height, cutout.width))
     size = (columns + 2 * _MARGIN) * PATCH, (rows + 2 * _MARGIN) * PATCH
     backdrops = {0: Image.new("RGB", size, "gray"), _TILT: clutter(1, *size), -_TILT: clutter(2, *size)}
-    return np.mean([_pasted(network, cutout, *each) for each in backdrops.items()], axis=0)
+    return [partial(_pasted, network, cutout, *each) for each in backdrops.items()]
 
 
 def coverage(example: Marked, rows: int, columns: int) -> Image.Image:
