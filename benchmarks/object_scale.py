@@ -76,14 +76,16 @@ def search(db, queries):
     return times, precisions
 
 
-def compare_with_scan(db, queries, times, precisions, every=8):
-    """A scan takes so long that only some of the queries get one."""
+def compare_with_scan(db, queries, times, precisions):
     db.execute("SET pgreel.exact = on")
-    scan_times, scan_precisions = search(db, queries[::every])
+    scan_times, scan_precisions = search(db, queries)
     db.execute("RESET pgreel.exact")
-    report("shortlist", statistics.median(times[::every]), "s", statistics.median(scan_times), "scan")
-    report("MAP of the top 100, all queries", statistics.mean(precisions))
-    report(f"share of the scan's MAP, {len(scan_times)} queries", sum(precisions[::every]) / sum(scan_precisions))
+    report("shortlist", statistics.median(times), "s", statistics.median(scan_times), "scan")
+    report(f"MAP of the top 100, {len(queries)} queries", statistics.mean(precisions))
+    brands = len({id(topic) for *_, topic in queries})
+    for name, first in ("development", 0), ("held-out", 1):
+        kept, whole = (np.reshape(each, (brands, -1))[first::2].sum() for each in (precisions, scan_precisions))
+        report(f"share of the scan's MAP, {name} brands", kept / whole)
 
 
 class Copies:
