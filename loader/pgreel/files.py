@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pgreel.database.connection import Connection
+from pgreel.messages import printable
 from pgreel_extension.errors import MAX_IMAGE_BYTES, InputError
 
 
@@ -19,6 +21,26 @@ def check_writable(path: Path) -> None:
         raise InputError(f"{path} is not a regular file; give the name of a file to write")
     if not path.parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def is_same_file(a: Path, b: Path) -> bool:
+    """False if either is missing or out of reach."""
+    try:
+        return a.samefile(b)
+    except OSError:
+        return False
+
+
+def spare_footage(connection: Connection, output: Path) -> None:
+    """Refuse to write over a loaded video or still, or a copy of one, under whichever of its names."""
+    if not output.exists():
+        return
+    query = """SELECT path FROM (SELECT path, size_bytes FROM reel.videos UNION ALL
+                                 SELECT path, size_bytes FROM reel.copies JOIN reel.files USING (video_id)) f
+               WHERE size_bytes = %s OR path = %s"""
+    rows = connection.execute(query, [output.stat().st_size, printable(str(output.resolve()))])
+    if any(is_same_file(output, Path(row.path)) for row in rows):
+        raise InputError(f"{output} is loaded footage, which pgreel never writes over; choose another name")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pgreel.database.connection import Connection
 from pgreel.exchange.timecode import format_clock
-from pgreel.files import check_writable, written_whole
+from pgreel.files import check_writable, spare_footage, written_whole
 from pgreel_extension.errors import InputError
 from pgreel_extension.pictures import Box, read_picture
 
@@ -32,6 +32,7 @@ def write_sheet(
     connection: Connection, hits: Sequence[Any], path: Path, image: bytes | None = None, box: list[int] | None = None
 ) -> None:
     """`hits` are rows of reel.hit. The query's image, if given, comes first."""
+    spare_footage(connection, path)
     cells = []
     if image is not None:
         picture = Image.fromarray(read_picture(image))

@@ -108,7 +108,7 @@ def test_footage_is_never_written_over(module_db, ids, folder, tmp_path):
     (tmp_path / "link.edl").symlink_to(folder / "ntsc.mp4")
     (tmp_path / "same.mp4").hardlink_to(folder / "ntsc.mp4")
     for output in folder / "ntsc.mp4", tmp_path / "link.edl", tmp_path / "same.mp4":
-        with pytest.raises(InputError, match="is a loaded video"):
+        with pytest.raises(InputError, match="is loaded footage"):
             write_clips(module_db, [(ids["pal.mp4"], 0, 1)], output)
     assert (folder / "ntsc.mp4").read_bytes() == before
 

@@ -7,7 +7,7 @@ import typer
 
 from pgreel.commands._options import Collection, Dsn, Output
 from pgreel.database.connection import Connection, connect, scalar
-from pgreel.files import written_whole
+from pgreel.files import spare_footage, written_whole
 from pgreel.messages import say
 from pgreel.output import Format, print_result, print_rows
 from pgreel_extension.errors import InputError
@@ -95,18 +95,19 @@ def export(
     is_xml = format is RunFormat.xml or (format is None and (output is None or output.suffix.lower() == ".xml"))
     with connect(dsn) as connection:
         if not is_xml:
-            _write(scalar(connection, "SELECT reel.run_trec(%s)", [name]), output)
+            _write(connection, scalar(connection, "SELECT reel.run_trec(%s)", [name]), output)
             return
         text = scalar(connection, "SELECT reel.run_xml(%s, %s, %s)", [name, team, priority])
-    _write(text, output)
+        _write(connection, text, output)
     if 'shotId="shot0_' in text:
         say("The run has shots of video 0, which TRECVID does not accept. Leave it out with: runs create --exclude")
 
 
-def _write(text: str, output: Path | None) -> None:
+def _write(connection: Connection, text: str, output: Path | None) -> None:
     if output is None:
         sys.stdout.buffer.write(text.encode())
     else:
+        spare_footage(connection, output)
         with written_whole(output) as partial:
             partial.write_bytes(text.encode())
 
@@ -174,4 +175,4 @@ def import_judgments(
 def export_judgments(output: OutputFile = None, dsn: Dsn = None) -> None:
     """Write the judgments that runs are evaluated against, as qrels."""
     with connect(dsn) as connection:
-        _write(scalar(connection, "SELECT reel.judgments_trec()"), output)
+        _write(connection, scalar(connection, "SELECT reel.judgments_trec()"), output)

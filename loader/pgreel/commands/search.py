@@ -6,7 +6,7 @@ import typer
 
 from pgreel.commands._options import BoxText, Collection, Dsn, Output, parse_box
 from pgreel.database.connection import connect, scalar
-from pgreel.files import read_image
+from pgreel.files import is_same_file, read_image
 from pgreel.media.suffixes import VIDEO_SUFFIXES
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
@@ -55,6 +55,8 @@ def search(
         raise typer.BadParameter("--box goes with IMAGE")
     if text is not None and method is not Method.object:
         raise typer.BadParameter("--method goes with IMAGE or --topic")
+    if image and any(output and is_same_file(output, image) for output in (sheet, clips)):
+        raise InputError(f"{image} is what you search for; write the result under another name")
     if sheet:
         from pgreel.sheet import check_sheet, write_sheet
 

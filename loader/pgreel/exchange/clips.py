@@ -12,7 +12,7 @@ from pathlib import Path
 from pgreel.database.connection import Connection
 from pgreel.exchange.edl import format_edl
 from pgreel.exchange.sources import fetch_sources, timeline_rate
-from pgreel.files import check_writable, written_whole
+from pgreel.files import check_writable, spare_footage, written_whole
 from pgreel.media.clips import Clip, prevailing
 from pgreel.messages import progress
 from pgreel_extension.errors import InputError, PgreelError
@@ -46,7 +46,7 @@ def write_clips(
     check_output(output)
     if not 0 <= handles_s < math.inf:
         raise InputError(f"handles are a number of seconds, 0 or more; got {handles_s}")
-    _spare_footage(connection, output)
+    spare_footage(connection, output)
     cut = _fit(connection, list(clips), handles_s)
     rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
     frames = sum(clip.length(rate) for clip in cut)
@@ -89,13 +89,3 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
         else:
             clips.append(clip)
     return clips
-
-
-def _spare_footage(connection: Connection, output: Path) -> None:
-    """Refuse to write over a loaded video, under whichever of its names."""
-    if not output.exists():
-        return
-    query = "SELECT path FROM reel.videos WHERE size_bytes = %s OR path = %s"
-    for (path,) in connection.execute(query, [output.stat().st_size, str(output.resolve())]):
-        if Path(path).exists() and output.samefile(path):
-            raise InputError(f"{output} is a loaded video, and pgreel never writes over footage; choose another name")

@@ -7,6 +7,7 @@ import typer
 from pgreel.commands._options import Collection, Dsn, Output
 from pgreel.commands.highlights.models import mention_trained
 from pgreel.database.connection import Connection, connect
+from pgreel.files import spare_footage
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
 from pgreel_extension.errors import InputError
@@ -34,6 +35,8 @@ def top(
     if plot:
         plots.check_plot(plot)
     with connect(dsn) as connection:
+        if plot:
+            spare_footage(connection, plot)
         video_ids = _find(connection, video, collection) if video else None
         cursor = connection.execute(
             "SELECT * FROM reel.highlights(%s, %s, %s, %s::bigint[])", [model, collection, limit, video_ids]
