@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import shutil
 from pathlib import Path
 
 import cv2
@@ -72,13 +73,18 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def db(module_db, module_pgreel, folder):
     db = module_db
-    module_pgreel("load", folder / "tv", "--collection", "tv", "--features", "color,object,highlights,text")
+    load = "load", folder / "tv", "--collection", "tv", "--features", "color,object,highlights,text"
+    module_pgreel(*load)
+    shutil.copy(folder / "tv" / "monday.mp4", folder / "tv" / "rerun.mp4")
+    (folder / "tv" / "broken.mp4").write_text("no video")
+    module_pgreel(*load, status=1)
     db.execute("SELECT reel.add_example('logo', %b, '{230,20,130,80}')", [(folder / "example.png").read_bytes()])
     db.execute("SELECT reel.train_indoor(threshold => -9)")
     db.execute(SETUP)
     for file, (day, channel, viewers, _) in BROADCASTS.items():
         db.execute("UPDATE reel.files SET recorded_at = %s WHERE relative_path = %s", [f"{day} 12:00Z", file])
         db.execute("INSERT INTO broadcasts VALUES (%s, %s, %s)", [file, channel, viewers])
+    db.execute("INSERT INTO broadcasts VALUES ('rerun.mp4', 'Three', 1), ('broken.mp4', 'One', 9), ('lost', 'One', 9)")
     return db
 
 
@@ -95,6 +101,11 @@ def place(row):
     return Path(row.path).name, row.start_s
 
 
+@answers("not be measured")
+def _(rows):
+    assert [(row.file, row.status) for row in rows] == [("broken.mp4", "failed"), ("lost", "not loaded")]
+
+
 @answers("seconds a week")
 def _(rows):
     assert [(row.week, Path(row.path).name, row.seconds) for row in rows] == [
@@ -105,7 +116,7 @@ def _(rows):
 
 @answers("worth")
 def _(rows):
-    assert rows == [("One", 400), ("Two", 160)]
+    assert rows == [("One", 400), ("Two", 160), ("Three", 4)]
 
 
 @answers("never show")
@@ -166,7 +177,7 @@ def test_a_statement_gives_the_right_answer(db, question):
         if "method" in question:
             for shot in db.execute("SELECT shot_id, path, start_s FROM reel.shots JOIN reel.videos USING (video_id)"):
                 db.execute("SELECT reel.judge('logo', %s, %s)", [shot.shot_id, place(shot) in WITH_LOGO])
-        db.execute("GRANT SELECT ON broadcasts TO reel_analyst; SET LOCAL ROLE reel_analyst")
+        db.execute("GRANT SELECT ON broadcasts, aired TO reel_analyst; SET LOCAL ROLE reel_analyst")
         CHECKS[question](db.execute(STATEMENTS[question]).fetchall())
 
 
