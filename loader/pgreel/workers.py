@@ -24,6 +24,7 @@ Report = Callable[[float | None], None]
 
 PATIENCE_S = 180
 """How long a task that has begun to report its progress may stay silent."""
+CHECK_EVERY_S = 0.5
 
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _context = multiprocessing.get_context("forkserver")
@@ -34,6 +35,25 @@ class Lost:
     """Stands for the result of a task whose worker crashed or hung."""
 
     reason: str
+
+
+class Watchdog:
+    """Tells a hung task by its silence. A time in which the watcher stood still, as after Ctrl-Z, does not count."""
+
+    def __init__(self, patience_s: float) -> None:
+        self.reason = f"its worker made no progress for {patience_s:g} seconds"
+        self._patience_s = patience_s
+        self.hear(None)
+
+    def hear(self, fraction: float | None) -> None:
+        self._left_s, self._checked_at = math.inf if fraction is None else self._patience_s, time.monotonic()
+
+    def has_run_out(self) -> bool:
+        """To be asked at least every CHECK_EVERY_S."""
+        earlier, self._checked_at = self._checked_at, time.monotonic()
+        passed_s = min(self._checked_at - earlier, CHECK_EVERY_S)
+        self._left_s -= passed_s
+        return self._left_s <= 0
 
 
 def available_cores() -> int:
@@ -70,12 +90,12 @@ def run_all(
             while waiting and (free := cores - sum(worker.threads for worker in busy.values())) > 0:
                 task = waiting.pop()
                 share = math.ceil(cores * size(task) / max(remaining, 1) - 0.2)
-                worker = idle.pop() if idle else _Worker(work)
+                worker = idle.pop() if idle else _Worker(work, Watchdog(patience_s))
                 worker.begin(task, min(max(share, 1), free))
                 busy[worker.pipe] = worker
-            ready = wait(list(busy), timeout=min(1, patience_s))
+            ready = wait(list(busy), timeout=CHECK_EVERY_S)
             for worker in list(busy.values()):
-                kind, value = worker.receive() if worker.pipe in ready else worker.check(patience_s)
+                kind, value = worker.receive() if worker.pipe in ready else worker.check()
                 if kind == "error":
                     raise PgreelError(value)
                 if kind == "progress" and value is not None:
@@ -94,14 +114,15 @@ def run_all(
 
 
 class _Worker:
-    def __init__(self, work: Callable[..., Any]) -> None:
+    def __init__(self, work: Callable[..., Any], watchdog: Watchdog) -> None:
+        self._watchdog = watchdog
         self.pipe, far_end = _context.Pipe()
         self.process = _context.Process(target=_serve, args=(far_end, work), daemon=True)
         self.process.start()
         far_end.close()
 
     def begin(self, task: Any, threads: int) -> None:
-        self.task, self.threads, self._heard_at = task, threads, math.inf
+        self.task, self.threads = task, threads
         with suppress(ConnectionError):  # `receive` will say why.
             self.pipe.send((task, threads))
 
@@ -113,14 +134,14 @@ class _Worker:
             code = self.process.exitcode or 0
             cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
             return "result", Lost(f"its worker crashed ({cause})")
-        self._heard_at = math.inf if value is None else time.monotonic()
+        self._watchdog.hear(value if kind == "progress" else None)
         return kind, value
 
-    def check(self, patience_s: float) -> tuple[str, Any]:
-        if time.monotonic() - self._heard_at < patience_s:
+    def check(self) -> tuple[str, Any]:
+        if not self._watchdog.has_run_out():
             return "progress", None
         self.process.kill()
-        return "result", Lost(f"its worker made no progress for {patience_s:g} seconds")
+        return "result", Lost(self._watchdog.reason)
 
 
 def _serve(pipe: Connection, work: Callable[..., Any]) -> None:

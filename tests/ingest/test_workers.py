@@ -1,3 +1,5 @@
+import time
+
 from pgreel.workers import Lost, run_all
 from support.tasks import misbehave
 
@@ -19,3 +21,14 @@ def test_a_crash_or_a_hang_costs_one_task():
 def test_threads_follow_a_tasks_share_of_the_work():
     assert run([100], cores=4, size=float) == {100: 4}
     assert run([100, 101], cores=4, size=float) == {100: 2, 101: 2}
+
+
+def test_the_time_that_a_load_was_paused_is_not_a_hang():
+    """As after Ctrl-Z, or while the terminal takes no output."""
+    pauses = [3]
+
+    def pause(task, fraction):
+        if task == "chatty" and pauses:
+            time.sleep(pauses.pop())
+
+    assert dict(run_all(misbehave, ["chatty", "slow"], len, 2, pause, patience_s=2)) == {"chatty": 1, "slow": 1}

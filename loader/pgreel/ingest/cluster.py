@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import threading
 import time
@@ -93,13 +92,12 @@ def _work(job: Job, plugin: str) -> Outcome | Lost:
 def _watched(work: Callable[[workers.Report], Outcome]) -> Outcome | Lost:
     """Work in a thread that is left behind if it falls silent, since a Dask worker may not start processes."""
     outcome: futures.Future[Outcome] = futures.Future()
-    heard_at, is_abandoned = math.inf, False
+    watchdog, is_abandoned = workers.Watchdog(workers.PATIENCE_S), False
 
     def report(fraction: float | None) -> None:
-        nonlocal heard_at
         if is_abandoned:
             raise TimeoutError  # Its failure is on record, so it must store nothing.
-        heard_at = math.inf if fraction is None else time.monotonic()
+        watchdog.hear(fraction)
 
     def run() -> None:
         try:
@@ -110,7 +108,7 @@ def _watched(work: Callable[[workers.Report], Outcome]) -> Outcome | Lost:
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     while thread.is_alive():
-        if is_abandoned := time.monotonic() - heard_at > workers.PATIENCE_S:
-            return _Hung(f"its worker made no progress for {workers.PATIENCE_S:g} seconds", get_worker().address)
-        thread.join(1)
+        if is_abandoned := watchdog.has_run_out():
+            return _Hung(watchdog.reason, get_worker().address)
+        thread.join(workers.CHECK_EVERY_S)
     return outcome.result(0)
