@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pgreel_extension.errors import InputError
 from pgreel_extension.objects.cells import Cells
 from pgreel_extension.objects.matching import Query
 from pgreel_extension.objects.query import RECORD
@@ -61,3 +62,20 @@ def test_the_largest_products_do_not_overflow():
     records = made_up_query(np.random.default_rng(0), [3], 0, extreme=True)
     cells = Cells.read(b"\xff" * 35 * 4, 2)
     assert Query(records.tobytes()).score(cells) == pytest.approx(defined_score(records, cells))
+
+
+@given(seed=st.integers(0, 2**32 - 1), count=st.integers(1, 70), weight=st.sampled_from([1e-45, 1e-30, 1e-9, 1]))
+def test_any_bytes_that_pass_for_a_query_give_a_number_and_a_box(seed, count, weight):
+    random = np.random.default_rng(seed)
+    records = np.frombuffer(random.bytes(count * RECORD.itemsize), RECORD).copy()
+    records["weight"], records["example"][0] = weight, 0
+    records["vector"][:: 1 + seed % 5] = -128 * (seed % 2)
+    query, cells = Query(records.tobytes()), Cells.read(random.bytes(35 * 672), 1 if seed % 3 else 672)
+    assert 0 <= query.score(cells) < np.inf
+    assert ((query.locate(cells) >= 0) & (query.locate(cells) <= 1)).all()
+
+
+def test_a_query_that_would_fill_the_memory_is_refused():
+    record = made_up_query(np.random.default_rng(0), [1], 0, extreme=False).tobytes()
+    with pytest.raises(InputError, match="not an object query"):
+        Query(record * 60_001)

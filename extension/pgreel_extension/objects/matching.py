@@ -20,13 +20,14 @@ Array = NDArray[Any]
 _COLOR_SHARE, _COLOR_REACH, _LUMA_WEIGHT = 0.2, 25, 0.3
 _LAYOUT_SHARE = 0.4
 _ENDS_PART, _ENDS_EXAMPLE = 1, 2
+_MOST_PATCHES = 60_000  # More than 200 examples have. Their tables take eight times the query's size.
 
 
 class Query:
     """For use by one thread."""
 
     def __init__(self, data: bytes) -> None:
-        records = np.frombuffer(data[: len(data) // RECORD.itemsize * RECORD.itemsize], RECORD)
+        records = np.frombuffer(data, RECORD, min(len(data) // RECORD.itemsize, _MOST_PATCHES))
         self.positive = positive = records[records["example"] >= 0]
         weights = positive["weight"]
         if records.nbytes != len(data) or not len(weights) or not ((weights > 0) & (weights <= 1)).all():
