@@ -21,7 +21,7 @@ NOISE = 1.5
 BATCH = 256
 
 _EMBEDDINGS = """
-    SELECT k.time_s, s.start_s, s.end_s, d.embedding::real[]
+    SELECT k.time_s, s.start_s, s.end_s, d.embedding
     FROM reel.object_descriptors d JOIN reel.keyframes k USING (keyframe_id) JOIN reel.shots s ON s.shot_id = k.shot_id
     WHERE k.video_id = %s ORDER BY k.time_s"""
 
@@ -98,8 +98,9 @@ def _looks(connection: Connection, video_id: int) -> Series:
     times, starts, ends = np.array([row[:3] for row in rows]).reshape(-1, 3).T
     middles, same_shot = (times[:-1] + times[1:]) / 2, np.diff(starts) == 0
     starts[1:][same_shot] = ends[:-1][same_shot] = middles[same_shot]
-    embeddings = np.array([row.embedding for row in rows], np.float32).reshape(-1, description.APPEARANCE)
-    return Series(starts, ends, embeddings)
+    # Read in halfvec's binary form: as Python's numbers, the embeddings would take sixteen times the memory.
+    embeddings = np.array([np.frombuffer(row.embedding, ">f2", offset=4) for row in rows], np.float32)
+    return Series(starts, ends, embeddings.reshape(-1, description.APPEARANCE))
 
 
 FEATURE = Highlights
