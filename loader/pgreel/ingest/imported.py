@@ -10,6 +10,7 @@ from pgreel.database.connection import Connection, scalar
 from pgreel.database.feature_sets import FeatureSet, add_moments, moments_of
 from pgreel.exchange.moments import GivenMoments
 from pgreel.exchange.sources import Finder, fetch_sources
+from pgreel.ingest.store import plan_anew
 from pgreel_extension.errors import InputError
 from pgreel_extension.ranking.context import smoothed
 
@@ -33,6 +34,7 @@ def import_moments(connection: Connection, given: GivenMoments, collection: str,
         stored = FeatureSet.create(connection, feature_set, given.features.shape[1], source)
     with connection.transaction():
         for moment_ids, rows in _find_videos(connection, given, collection, rows_of):
+            plan_anew(connection)
             if given.features is not None:
                 features, middles_s = given.features[rows], given.ranges[rows].mean(axis=1)
                 stored.store(connection, moment_ids, smoothed(features, middles_s) if smooth else features)
@@ -60,6 +62,7 @@ def _find_videos(
     finder, names, found = Finder.with_copies(connection, loaded), dict[int, str](), []
 
     for name, rows in rows_of.items():
+        plan_anew(connection)
         ranges = given.ranges[rows]
         end_s = float(ranges.max())
         if name in imported:

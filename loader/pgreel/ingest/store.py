@@ -34,6 +34,13 @@ KEYFRAME_COLUMNS = {
 }
 
 
+def plan_anew(connection: Connection) -> None:
+    """Before each video. A session keeps its plans, also those of foreign keys, and they read all of a table that
+    was small when they were made.
+    """
+    connection.execute("DISCARD PLANS")
+
+
 def clear_path(connection: Connection, collection: str, job: Job, force: bool) -> int:
     """Remove the rows of whatever else used to lie at a job's path. Returns how many of them had been loaded."""
     return scalar(

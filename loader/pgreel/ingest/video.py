@@ -1,11 +1,11 @@
 """A worker's job: one file, from its bytes to one committed transaction."""
 
 import errno
-import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +28,17 @@ from pgreel_extension.pictures import encode_jpeg
 PICTURE_PIXELS = 448 * 252
 PICTURE_QUALITY = 60
 
+_idle: defaultdict[str, list[Connection]] = defaultdict(list)
+
 
 def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
     """Raises PgreelError if no other file could be loaded either: the server is gone, or a disk is full."""
     try:
-        return _Load(_connection(batch.dsn, threading.get_ident()), batch, job, threads, report).run()
+        with _connection(batch.dsn) as connection:
+            store.plan_anew(connection)
+            return _Load(connection, batch, job, threads, report).run()
     except (psycopg.OperationalError, psycopg.errors.InsufficientPrivilege, psycopg.InternalError) as error:
-        _connection.cache_clear()
+        _idle.clear()
         raise PgreelError(f"the load stopped at {job.path}: {explain(error)}") from None
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -42,12 +46,19 @@ def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
         return Outcome(job.path, Result.failed, explain(error) or f"{type(error).__name__}: {error}")
 
 
-@cache
-def _connection(dsn: str, thread: int) -> Connection:
-    connection = connect(dsn)
-    # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
-    connection.execute("SET synchronous_commit = off")
-    return connection
+@contextmanager
+def _connection(dsn: str) -> Iterator[Connection]:
+    """A process has as many as it has loaded files at once."""
+    try:
+        connection = _idle[dsn].pop()
+    except IndexError:
+        connection = connect(dsn)
+        # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
+        connection.execute("SET synchronous_commit = off")
+    try:
+        yield connection
+    finally:
+        _idle[dsn].append(connection)
 
 
 def _small_picture(keyframe: Keyframe) -> bytes:

@@ -1,0 +1,66 @@
+"""What a load asks of the server for each new row or file does not grow with those before it."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pgreel.database.connection import scalar
+from pgreel.ingest.job import Batch, Job, Result, Stamp
+from pgreel.ingest.video import load_video
+from support.encoding import encode
+from support.rows import add_video
+
+COUNT = 1500
+SESSIONS = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND backend_type ~ 'client'"
+
+
+@pytest.fixture
+def rows_read(db, admin):
+    """In a database that was analyzed while it was small."""
+    add_video(db, collection="earlier")
+    admin.execute("ANALYZE")
+
+    def counted():
+        while scalar(admin, SESSIONS) > 2:  # A backend hands in its counts when it ends.
+            time.sleep(0.05)
+        return scalar(admin, "SELECT max(seq_tup_read + coalesce(idx_tup_fetch, 0)) FROM pg_stat_user_tables")
+
+    return counted
+
+
+def noise(path, number):
+    Image.fromarray(np.random.default_rng(number).integers(0, 255, (200, 200, 3), np.uint8)).save(path)
+    return path
+
+
+def test_many_shots_after_small_videos(pgreel, rows_read, tmp_path):
+    for number in range(8):  # Their files are larger, so they go first.
+        noise(tmp_path / f"{number}.png", number)
+    encode(tmp_path / "film.mp4", [np.full((36, 48, 3), 128, np.uint8)] * COUNT)
+    (tmp_path / "film.csv").write_text("\n".join(["start_frame", *map(str, range(COUNT))]))
+    pgreel("load", tmp_path, "--features", "color", "--jobs", "1", "--shots", tmp_path / "film.csv")
+    assert COUNT < rows_read() < 30 * COUNT
+
+
+def test_many_imported_moments_after_small_videos(pgreel, rows_read, tmp_path):
+    videos = [*range(12), *[12] * COUNT, *range(13, 100)]
+    rows = [f"v{video},{number},{number + 1},{number}" for number, video in enumerate(videos)]
+    (tmp_path / "moments.csv").write_text("\n".join(["video,start,end,f1", *rows]))
+    pgreel("highlights", "import", tmp_path / "moments.csv", "--collection", "given", "--feature-set", "given")
+    assert COUNT < rows_read() < 30 * COUNT
+
+
+def test_threads_that_take_turns_share_a_connection(dsn, db, tmp_path):
+    """A Dask worker gives each file a new thread."""
+    db.execute("INSERT INTO reel.collections (name) VALUES ('default')")
+    root = scalar(db, "SELECT reel._add_root(%s)", [str(tmp_path)])
+    threads = [ThreadPoolExecutor(1) for _ in range(4)]
+    for number, thread in enumerate(threads):
+        path = noise(tmp_path / f"{number}.png", number)
+        job = Job(path, root, path.name, Stamp.of(path), frozenset())
+        outcome = thread.submit(load_video, Batch(dsn, "default", [], False), job, 1, lambda fraction: None)
+        assert outcome.result().result is Result.loaded
+    assert scalar(db, SESSIONS) == 2
