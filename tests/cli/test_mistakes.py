@@ -43,3 +43,19 @@ def test_an_earlier_output_is_replaced(module_pgreel, folder, tmp_path):
     (sheet := tmp_path / "sheet.png").write_text("yesterday")
     module_pgreel("search", folder / "query.png", "--method", "layout", "--sheet", sheet)
     assert sheet.read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("name", "status"), [("reel.mp4", 1), ("reel.edl", 0)])
+def test_moved_footage_is_reported_with_its_root(module_pgreel, folder, tmp_path, name, status):
+    command = "search", folder / "query.png", "--method", "layout", "--clips", tmp_path / name
+    moved = (folder / "my footage").rename(folder / "elsewhere")
+    try:
+        assert "pgreel roots set 'my footage' DIR" in module_pgreel(*command, status=status).stderr
+    finally:
+        moved.rename(folder / "my footage")
+    assert (tmp_path / name).exists() == (status == 0)
+    assert "missing" not in module_pgreel(*command).stderr
+
+
+def test_cutting_before_loading_says_what_to_do(pgreel, tmp_path):
+    assert "pgreel load" in pgreel("highlights", "cut", "--output", tmp_path / "reel.mp4", status=1).stderr

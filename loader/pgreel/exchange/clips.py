@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
+from shlex import quote
 
-from pgreel.database.connection import Connection
+from pgreel.database.connection import Connection, scalar
 from pgreel.exchange.edl import format_edl
 from pgreel.exchange.sources import fetch_sources, timeline_rate
 from pgreel.files import check_writable, spare_footage, written_whole
 from pgreel.media.clips import Clip, prevailing
-from pgreel.messages import progress
+from pgreel.messages import printable, progress, say
 from pgreel_extension.errors import InputError, PgreelError
 
 SUFFIXES = (".mp4", ".otio", ".edl")
@@ -50,6 +52,10 @@ def write_clips(
     cut = _fit(connection, list(clips), handles_s)
     rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
     frames = sum(clip.length(rate) for clip in cut)
+    if missing := _missing(connection, cut):
+        if output.suffix.lower() == ".mp4":
+            raise PgreelError(missing)
+        say(f"The timeline points to footage that is not here. {missing}")
     with written_whole(output) as partial:
         if output.suffix.lower() == ".mp4":
             from pgreel.media.encoder import write_mp4
@@ -89,3 +95,13 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
         else:
             clips.append(clip)
     return clips
+
+
+def _missing(connection: Connection, cut: list[Clip]) -> str | None:
+    """Names the first source whose file is gone, with the command that finds it again."""
+    # Path.is_file raises in a folder that we may not enter, which must not stop a timeline.
+    source = next((clip.source for clip in cut if not os.path.isfile(clip.source.path)), None)  # noqa: PTH113
+    if source is None:
+        return None
+    root = scalar(connection, "SELECT root FROM reel.files WHERE video_id = %s", [source.video_id])
+    return printable(f"{source.path} is missing; if its folder has moved, run: pgreel roots set {quote(root)} DIR")

@@ -8,6 +8,7 @@ from pgreel.commands.highlights.models import mention_trained
 from pgreel.database.connection import connect
 from pgreel.messages import say
 from pgreel.output import Format, print_rows
+from pgreel_extension.errors import PgreelError
 
 app = typer.Typer()
 
@@ -35,6 +36,8 @@ def cut(
     with connect(dsn) as connection:
         cursor = connection.execute("SELECT * FROM reel.rough_cut(%s, %s, %s)", [model, collection, length_s])
         clips = cursor.fetchall()
+        if not clips:
+            raise PgreelError("there are no moments to cut here. Videos get them from: pgreel load")
         stretches = [(clip.video_id, clip.start_s, clip.end_s) for clip in clips]
         seconds = write_clips(connection, stretches, output, handles_s=handles_s, rate=rate)
         print_rows([column.name for column in cursor.description or ()], clips, format)
