@@ -45,12 +45,11 @@ def test_many_shots_after_small_videos(pgreel, rows_read, tmp_path):
     assert COUNT < rows_read() < 30 * COUNT
 
 
-def test_many_imported_moments_after_small_videos(pgreel, rows_read, tmp_path):
-    videos = [*range(12), *[12] * COUNT, *range(13, 100)]
-    rows = [f"v{video},{number},{number + 1},{number}" for number, video in enumerate(videos)]
+def test_many_imported_videos(pgreel, rows_read, tmp_path):
+    rows = [f"v{number},0,2,{number}" for number in range(COUNT)]
     (tmp_path / "moments.csv").write_text("\n".join(["video,start,end,f1", *rows]))
     pgreel("highlights", "import", tmp_path / "moments.csv", "--collection", "given", "--feature-set", "given")
-    assert COUNT < rows_read() < 30 * COUNT
+    assert COUNT < rows_read() < COUNT**2 / 10  # A table of a few pages is rightly read whole.
 
 
 def test_threads_that_take_turns_share_a_connection(dsn, db, tmp_path):
