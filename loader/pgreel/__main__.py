@@ -6,10 +6,12 @@ import gc
 def main() -> None:
     # Collecting garbage during the imports and at exit would take a quarter of a short command's time.
     gc.set_threshold(20_000)
-    from pgreel import cli
-
     try:
+        from pgreel import cli
+
         cli.run()
+    except KeyboardInterrupt:  # Typer does the same, but only once it is imported.
+        raise SystemExit(130) from None
     finally:
         gc.freeze()
 

@@ -34,9 +34,24 @@ def _before_any_command(
         os.environ["PGREEL_DSN"] = dsn
 
 
+def _flush_output() -> None:
+    """Python's own flush at exit would report a closed pipe or a full disk as an ignored exception."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def run() -> None:
     try:
-        app(prog_name="pgreel")
+        try:
+            app(prog_name="pgreel")
+        finally:
+            _flush_output()
+    except BrokenPipeError:
+        sys.exit(1)
     except Exception as error:
         message = explain(error)
         if message is None:

@@ -1,6 +1,10 @@
 """The usual slips at the command line lose nothing, and end in a message."""
 
+import os
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -17,7 +21,7 @@ def folder(module_pgreel, tmp_path_factory):
     shutil.copy(footage / "still.png", footage / "twin.png")
     Image.fromarray(scenery(1)).save(folder / "query.png")
     shutil.copy(footage / "film.mp4", folder / "query.mp4")
-    module_pgreel("load", footage, "--features", "")
+    module_pgreel("load", footage, "--features", "highlights")
     return folder
 
 
@@ -59,3 +63,34 @@ def test_moved_footage_is_reported_with_its_root(module_pgreel, folder, tmp_path
 
 def test_cutting_before_loading_says_what_to_do(pgreel, tmp_path):
     assert "pgreel load" in pgreel("highlights", "cut", "--output", tmp_path / "reel.mp4", status=1).stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("command", ["search query.png --method layout --sheet", "highlights top --plot"])
+def test_a_closed_pipe_is_quiet_and_costs_no_file(module_pgreel, folder, tmp_path, monkeypatch, command, unbuffered):
+    monkeypatch.setitem(module_pgreel.environment, "PYTHONUNBUFFERED", unbuffered)
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = module_pgreel.start(*command.split(), tmp_path / "out.png", stdout=writer, cwd=folder)
+    os.close(writer)
+    assert "Broken" not in process.communicate()[1]
+    assert (tmp_path / "out.png").exists()
+
+
+def test_a_full_disk_under_the_output_is_an_error(module_pgreel, monkeypatch):
+    monkeypatch.setitem(module_pgreel.environment, "PYTHONUNBUFFERED", "")
+    with Path("/dev/full").open("w") as full:
+        process = module_pgreel.start("sql", "SELECT 1", stdout=full)
+    assert process.communicate()[1] == "Error: [Errno 28] No space left on device\n"
+    assert process.returncode == 1
+
+
+def test_an_interrupt_during_the_imports_is_quiet():
+    script = """
+import signal, sys
+from pgreel.__main__ import main
+sys.addaudithook(lambda event, args: event == "import" and args[0] == "typer" and signal.raise_signal(signal.SIGINT))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")

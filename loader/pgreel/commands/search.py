@@ -1,3 +1,4 @@
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -82,7 +83,8 @@ def search(
     with connect(dsn) as connection:
         cursor = connection.execute(f"SELECT * FROM {call}", values | {"collection": collection, "k": limit})
         hits = cursor.fetchall()
-        print_rows([column.name for column in cursor.description or ()], hits, format)
+        with suppress(BrokenPipeError):  # The files are wanted even if `head` has seen enough.
+            print_rows([column.name for column in cursor.description or ()], hits, format)
         if not hits:
             is_empty = scalar(connection, "SELECT NOT EXISTS (SELECT FROM reel.shots)")
             say("No footage is loaded yet; see: pgreel load --help" if is_empty else "Nothing was found.")

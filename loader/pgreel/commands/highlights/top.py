@@ -1,4 +1,5 @@
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -42,8 +43,9 @@ def top(
             "SELECT * FROM reel.highlights(%s, %s, %s, %s::bigint[])", [model, collection, limit, video_ids]
         )
         best = cursor.fetchall()
-        print_rows([column.name for column in cursor.description or ()], best, format)
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):  # The plot is wanted even if `head` has seen enough.
+            print_rows([column.name for column in cursor.description or ()], best, format)
+            sys.stdout.flush()
         mention_trained(connection, model)
         if not best:
             say("There are no moments to rank here. Videos get them from: pgreel load")
