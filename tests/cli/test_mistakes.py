@@ -94,3 +94,23 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 main()"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (130, "")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM reel.appearance('logo')",
+        "SELECT * FROM appearances('logo')",
+        "BEGIN; SELECT * FROM reel.appearances('logo', colection => 'tv')",
+    ],
+)
+def test_a_wrong_call_is_shown_the_right_one(module_pgreel, query):
+    assert "reel.appearances(topic text, min_score double precision," in module_pgreel("sql", query, status=1).stderr
+
+
+def test_a_call_that_is_like_none_keeps_the_servers_hint(module_pgreel):
+    assert "No function matches" in module_pgreel("sql", "SELECT round(1.5::float8, 1)", status=1).stderr
+
+
+def test_a_file_of_statements_goes_to_standard_input(module_pgreel):
+    assert "pgreel sql - < report.sql" in module_pgreel("sql", "report.sql", status=2).stderr

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from codecs import BOM_UTF8
 from typing import Annotated
@@ -6,10 +7,10 @@ from typing import Annotated
 import typer
 
 from pgreel.commands._options import Dsn, Output
-from pgreel.database.connection import connect, resolve
+from pgreel.database.connection import Connection, connect, resolve
 from pgreel.messages import say
 from pgreel.output import Format, print_result
-from pgreel_extension.errors import InputError
+from pgreel_extension.errors import InputError, PgreelError
 
 app = typer.Typer()
 
@@ -24,6 +25,8 @@ def sql(
     if query is None:
         _become_psql(dsn)
         return
+    if re.fullmatch(r"[\w./~-]+\.sql", query):
+        raise InputError(f"QUERY is the SQL itself; to run a file: pgreel sql - < {query}")
     from psycopg import ProgrammingError
     from psycopg.pq import TransactionStatus
     from psycopg.rows import tuple_row
@@ -33,7 +36,9 @@ def sql(
         cursor = connection.cursor(row_factory=tuple_row)
         try:
             cursor.execute(statements.removeprefix(BOM_UTF8))
-        except ProgrammingError:
+        except ProgrammingError as error:
+            if message := _wrong_call(connection, error):
+                raise PgreelError(message) from None
             if connection.info.transaction_status is not TransactionStatus.ACTIVE:
                 raise
             connection.close()  # The server is waiting for a copy.
@@ -43,6 +48,22 @@ def sql(
                 print_result(result, format)
             elif result.statusmessage:
                 say(result.statusmessage)
+
+
+def _wrong_call(connection: Connection, error: Exception) -> str | None:
+    """For a call that fits none of pgreel's functions, the error with the nearest ones and their arguments."""
+    from difflib import get_close_matches
+
+    message = str(error).partition("\n")[0]
+    if not (called := re.match(r"function (?:reel\.)?(\w+)\(.*\) does not exist", message)):
+        return None
+    connection.rollback()  # The statements may have begun a transaction.
+    query = """SELECT proname, pg_get_function_identity_arguments(oid) FROM pg_catalog.pg_proc
+               WHERE pronamespace = 'reel'::regnamespace AND proname !~ '^_' ORDER BY 2"""
+    functions = connection.execute(query).fetchall()
+    nearest = get_close_matches(called[1], [name for name, _ in functions], 1, 0.8)
+    calls = [f"  reel.{name}({arguments})" for name, arguments in functions if name in nearest]
+    return "\n".join([message, "pgreel has:", *calls]) if calls else None
 
 
 def _become_psql(dsn: str | None) -> None:
