@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image
 
+from pgreel.exchange.clips import _is_gone
 from support.footage import scenery, write_video
 
 
@@ -59,6 +61,10 @@ def test_moved_footage_is_reported_with_its_root(module_pgreel, folder, tmp_path
         moved.rename(folder / "my footage")
     assert (tmp_path / name).exists() == (status == 0)
     assert "missing" not in module_pgreel(*command).stderr
+
+
+def test_footage_that_may_not_be_read_is_not_called_missing():
+    assert not _is_gone(Mock(stat=Mock(side_effect=PermissionError)))
 
 
 def test_cutting_before_loading_says_what_to_do(pgreel, tmp_path):

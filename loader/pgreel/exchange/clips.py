@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
@@ -99,9 +98,17 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
 
 def _missing(connection: Connection, cut: list[Clip]) -> str | None:
     """Names the first source whose file is gone, with the command that finds it again."""
-    # Path.is_file raises in a folder that we may not enter, which must not stop a timeline.
-    source = next((clip.source for clip in cut if not os.path.isfile(clip.source.path)), None)  # noqa: PTH113
+    source = next((clip.source for clip in cut if _is_gone(clip.source.path)), None)
     if source is None:
         return None
     root = scalar(connection, "SELECT root FROM reel.files WHERE video_id = %s", [source.video_id])
     return printable(f"{source.path} is missing; if its folder has moved, run: pgreel roots set {quote(root)} DIR")
+
+
+def _is_gone(path: Path) -> bool:
+    """A file in a folder that may not be entered is not gone, and a timeline need not read it."""
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
+    return False
