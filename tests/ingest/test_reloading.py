@@ -60,6 +60,20 @@ def test_a_moved_file_keeps_its_rows_when_a_new_one_takes_its_name(db, load, fol
     assert ids_by_name(db)["z.mp4"] == before["a.mp4"]
 
 
+def test_a_changed_file_leaves_its_rows_to_a_copy_that_the_load_does_not_name(db, load, folder, tmp_path):
+    judge(db, "a.mp4")
+    before = ids_by_name(db)
+    (backup := tmp_path / "backup").mkdir()
+    for name in ("changed too.mp4", "kept.mp4"):
+        shutil.copy(folder / "a.mp4", backup / name)
+    assert "2 skipped as a copy" in load(path=backup)
+    clip(folder / "a.mp4", 3)
+    clip(backup / "changed too.mp4", 4)
+    assert "1 loaded, 1 moved, 1 unchanged" in load()
+    assert ids_by_name(db)["kept.mp4"] == before["a.mp4"]
+    assert not scalar(db, "SELECT count(*) FROM reel.copies JOIN reel.videos USING (path)")
+
+
 def test_a_changed_file_is_replaced_but_judgments_go_only_by_force(db, load, folder):
     judge(db, "a.mp4")
     before = ids_by_name(db)

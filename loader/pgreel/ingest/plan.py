@@ -47,9 +47,11 @@ class Planner:
             else:
                 jobs.append(Job(path, *self._locate(path, folder), Stamp.of(path), features, shots_for(path)))
         jobs = self._identified(jobs)
+        jobs += self._heirs(jobs)
         homes = self._settle(jobs)
         self._new_copies = [job for job in jobs if job.fingerprint and homes[job.fingerprint] != job.path]
-        self._stale_copies = [row for path, row in self._old_copies.items() if path in found.files]
+        seen = {*found.files, *(job.path for job in jobs)}
+        self._stale_copies = [row for path, row in self._old_copies.items() if path in seen]
         steps = [self._step(job, homes[job.fingerprint] if job.fingerprint else job.path) for job in jobs]
         work = {step.fingerprint or step.path: step for step in reversed(steps) if isinstance(step, Job)}
         return [*reversed(work.values())], outcomes + [step for step in steps if isinstance(step, Outcome)]
@@ -85,6 +87,16 @@ class Planner:
         with ThreadPoolExecutor(4) as threads:
             read = dict(zip(unsure, threads.map(self._content, unsure), strict=True))
         return [replace(job, fingerprint=read[job.path]) if job.path in read else job for job in jobs]
+
+    def _heirs(self, jobs: list[Job]) -> list[Job]:
+        """The known copies of content that has been written over. Its rows move to one, named in this load or not."""
+        gone = {row.fingerprint for job in jobs for row in self._by_path.get(job.path, ()) if row.status != "failed"}
+        gone -= {job.fingerprint for job in jobs}
+        return [
+            Job(path, copy.root, copy.relative_path, Stamp.of(path), frozenset(), fingerprint=copy.fingerprint)
+            for path, copy in self._old_copies.items()
+            if copy.fingerprint in gone and self._content(path) == copy.fingerprint
+        ]
 
     def _stored_content(self, path: Path, stamp: Stamp) -> bytes | None:
         rows = [row for row in self._by_path.get(path, ()) if row.status != "failed"]
