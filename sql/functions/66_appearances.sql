@@ -79,11 +79,18 @@ DECLARE
     examples CONSTANT reel._example[] := reel._topic_examples(topic);
     query bytea;
     threshold double precision;
+    unread bigint;
 BEGIN
     IF min_score NOT BETWEEN 0 AND 1 THEN
         PERFORM reel._reject(format('min_score lies between 0 and 1; got %s', min_score));
     END IF;
     PERFORM reel._check_collection(collection);
+    SELECT count(*) INTO unread FROM reel.files f
+    WHERE f.status <> 'loaded' AND (collection IS NULL OR f.collection = collection)
+      AND (video_ids IS NULL OR f.video_id = ANY (video_ids));
+    IF unread > 0 THEN
+        RAISE WARNING '% file(s) failed to load or loaded in part, so appearances may be missing; see status in reel.videos', unread;
+    END IF;
     IF NOT reel._objects_ready(scope) THEN
         RETURN;
     END IF;
@@ -93,7 +100,11 @@ BEGIN
     RETURN QUERY
     SELECT s.video_id, v.path, s.start_s, s.end_s, s.score
     FROM reel._stretches(ARRAY(SELECT (k.shot_id, k.score, k.keyframe_id, NULL, NULL)::reel._match
-                               FROM reel._object_scores(query, scope) k WHERE k.score >= 0.85 * threshold), threshold) s
+                               FROM reel._object_scores(query, scope) k
+                               WHERE k.score >= 0.85 * threshold AND NOT EXISTS (
+                                   SELECT FROM reel.judgments j
+                                   WHERE j.topic = topic AND j.shot_id = k.shot_id AND NOT j.relevant AND NOT j.imported)),
+                         threshold) s
     JOIN reel.videos v ON v.video_id = s.video_id
     ORDER BY s.video_id, s.start_s;
 END

@@ -174,6 +174,22 @@ def test_judgments_move_the_threshold(db, hits):
     assert set(found(db, "appearances('judged', collection => 'stills')")) == {*PLACES, "rival"}
 
 
+def test_a_rejected_shot_is_not_counted_however_well_it_scores(db, hits):
+    db.execute("SELECT reel.add_example('rejected', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
+    best = max(PLACES, key=lambda name: hits[name].score)
+    for name in PLACES:
+        db.execute("SELECT reel.judge('rejected', %s, %s)", [hits[name].shot_id, name != best])
+    assert set(found(db, "appearances('rejected', collection => 'stills')")) == set(PLACES) - {best}
+
+
+def test_screen_time_warns_of_footage_that_it_cannot_see(db, hits, module_pgreel, tmp_path):
+    (tmp_path / "broken.mp4").write_text("nothing")
+    module_pgreel("load", tmp_path, "--collection", "broken", "--features", "object", status=1)
+    count = "SELECT count(*) FROM reel.appearances('logo', 0.3, '{}')".format
+    assert "1 file(s) failed to load" in module_pgreel("sql", count("broken")).stderr
+    assert not module_pgreel("sql", count("stills")).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
