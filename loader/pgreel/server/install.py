@@ -6,11 +6,13 @@ import subprocess
 from pathlib import Path
 
 from pgreel.database import extension
+from pgreel.messages import say
 from pgreel.server import libraries
 from pgreel.server.places import readable_by_all
-from pgreel_extension.errors import PgreelError
+from pgreel_extension.errors import InputError, PgreelError
 
 OLDEST_POSTGRES = 17
+_QUESTIONS = "--version", "--bindir", "--sharedir", "--pkglibdir"
 
 # Python runs this line of a .pth file at start. Only PostgreSQL's has plpy, so other programs see no change.
 HOOK = "import sys; 'plpy' in sys.builtin_module_names and sys.path.__setitem__(slice(0, 0), {folders!r})\n"
@@ -18,7 +20,7 @@ HOOK = "import sys; 'plpy' in sys.builtin_module_names and sys.path.__setitem__(
 
 def install(pg_config: Path, python: Path | None) -> list[Path]:
     """Returns the places that were written."""
-    version, *folders = _output(pg_config, "--version", "--bindir", "--sharedir", "--pkglibdir").splitlines()
+    version, *folders = _answers("PostgreSQL's pg_config", 4, pg_config, *_QUESTIONS)
     programs, share, modules = map(Path, folders)
     if not (major := re.match(r"PostgreSQL (\d+)", version)) or int(major[1]) < OLDEST_POSTGRES:
         raise PgreelError(f"{pg_config} belongs to {version}; pgreel needs PostgreSQL {OLDEST_POSTGRES} or newer")
@@ -27,14 +29,15 @@ def install(pg_config: Path, python: Path | None) -> list[Path]:
             raise PgreelError(f"{version} lacks the extension {name}; install it first (Debian: postgresql-{package})")
     probe = "import site, sys; print('%d.%d' % sys.version_info[:2]); print(site.getsitepackages()[0])"
     python = python or _python_of(modules, programs)
-    minor, site = _output(python, "-I", "-c", probe).splitlines()
+    minor, site = _answers("a Python interpreter", 2, python, "-I", "-c", probe)
     if int(minor.split(".")[1]) < 11:
         raise PgreelError(f"PL/Python here is Python {minor}; pgreel needs 3.11 or newer")
     own, hook = modules / "pgreel", Path(site, f"pgreel-postgresql{major[1]}.pth")
     with readable_by_all():
         imports = [own / "python", libraries.provide(own / "libraries", minor)]
         extension.copy_package(own / "python")
-        _output(python, "-I", "-m", "compileall", "-qq", "-j0", *imports, check=False)  # The server cannot write there.
+        say("Compiling the Python modules.")  # The server cannot write there.
+        subprocess.run([python, "-I", "-m", "compileall", "-qq", "-j0", *imports], capture_output=True)
         hook.parent.mkdir(parents=True, exist_ok=True)
         hook.write_text(HOOK.format(folders=list(map(str, imports))))
         extension.write_scripts(share / "extension")
@@ -51,8 +54,12 @@ def _python_of(modules: Path, programs: Path) -> Path:
     raise PgreelError("cannot tell which Python PL/Python uses; name it with --python")
 
 
-def _output(*command: str | Path, check: bool = True) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if check and done.returncode:
-        raise PgreelError(f"{command[0]} failed: {done.stderr.strip()}")
-    return done.stdout
+def _answers(kind: str, count: int, program: Path, *arguments: str) -> list[str]:
+    """The lines that a program prints, which are so many if it is of the kind that the user took it for."""
+    try:
+        done = subprocess.run([program, *arguments], input="", capture_output=True, text=True, errors="replace")
+    except OSError as error:
+        raise InputError(f"{str(program)!r} is not {kind}: {error.strerror}") from None
+    if done.returncode or len(lines := done.stdout.splitlines()) != count:
+        raise InputError(f"{str(program)!r} is not {kind}: {done.stderr.strip() or 'it answers otherwise'}")
+    return lines
