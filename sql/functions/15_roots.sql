@@ -11,15 +11,17 @@ LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     stem CONSTANT text := coalesce(translate(substring(directory FROM '[^/]+$'), ':=', '--'), 'root');
     chosen text;
-    attempt integer := 1;
 BEGIN
     LOOP
         SELECT r.name INTO chosen FROM reel._mounted_roots r WHERE r.directory = _add_root.directory;
         EXIT WHEN FOUND;
-        INSERT INTO reel.roots VALUES (concat_ws('-', stem, nullif(attempt, 1)), directory)
+        -- The first free name of stem, stem-2, stem-3 and so on. Another loader may take it first.
+        INSERT INTO reel.roots
+        SELECT numbered, directory
+        FROM generate_series(1, (SELECT count(*) + 1 FROM reel.roots)) n, concat_ws('-', stem, nullif(n, 1)) numbered
+        WHERE numbered NOT IN (SELECT r.name FROM reel.roots r) ORDER BY n LIMIT 1
         ON CONFLICT DO NOTHING RETURNING name INTO chosen;
         EXIT WHEN FOUND;
-        attempt := attempt + 1;
     END LOOP;
     RETURN chosen;
 END

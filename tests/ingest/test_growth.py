@@ -63,3 +63,10 @@ def test_threads_that_take_turns_share_a_connection(dsn, db, tmp_path):
         outcome = thread.submit(load_video, Batch(dsn, "default", [], False), job, 1, lambda fraction: None)
         assert outcome.result().result is Result.loaded
     assert scalar(db, SESSIONS) == 2
+
+
+def test_folders_of_one_name_take_the_first_free_number(db):
+    add = "SELECT array_agg(reel._add_root('/cards/' || n || '/DCIM') ORDER BY n) FROM generate_series(%s::int, %s) n"
+    assert scalar(db, add, [1, 600]) == ["DCIM", *(f"DCIM-{number}" for number in range(2, 601))]
+    db.execute("DELETE FROM reel.roots WHERE name = 'DCIM-7'")
+    assert scalar(db, add, [600, 602]) == ["DCIM-600", "DCIM-7", "DCIM-601"]
