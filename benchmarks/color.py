@@ -122,8 +122,8 @@ def row_per_tile(db, images):
         yield 1e9 * sum(seconds(lambda q=query, i=image: db.execute(q, [i])) for image in images) / tiles
 
 
-def search_times(db, images, method="color"):
-    query = "SELECT * FROM reel.search_image(%s, method => %s, collection => 'synthetic', k => 1000)"
+def search_times(db, images, method="color", k=1000):
+    query = f"SELECT * FROM reel.search_image(%s, method => %s, collection => 'synthetic', k => {k})"
     db.execute(query, [images[0], method])
     return [seconds(lambda image=image: db.execute(query, [image, method]), repeat=3) for image in images]
 
@@ -166,4 +166,5 @@ def run(bench):
             report("  a tile on disk", scalar(db, "SELECT pg_total_relation_size('reel.tile_packs')") / tiles, "bytes")
             report("  the backend's memory, with libraries", memory["RssAnon"] + memory["RssFile"], "MB")
             report("  its peak, with the shared buffers that it touched", memory["VmHWM"], "MB")
-            report("  the same search by layout", np.mean(search_times(db, images[:2], "layout")), "s")
+            for k in 20, 1000:
+                report(f"  the top {k:,} by layout", np.mean(search_times(db, images[:2], "layout", k)), "s")

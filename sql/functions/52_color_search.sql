@@ -95,8 +95,8 @@ DECLARE
     reach CONSTANT text := 'abs(c[1] - %s) <= $3 AND abs(c[2] - %s) <= $3 AND abs(c[3] - %s) <= $3
                             AND abs(c[7] - %7$s) <= $3 AND abs(c[10] - %10$s) <= $3';
     near text;
-    keyframes CONSTANT text := format('reel.keyframes, LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND %s',
-                                      reel._scope_condition(scope));
+    in_scope CONSTANT text := 'LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND ' || reel._scope_condition(scope);
+    total CONSTANT real := (SELECT reltuples FROM pg_class WHERE oid = 'reel.keyframes'::regclass);
     measured text;
     farthest double precision;
     positive text;
@@ -118,18 +118,23 @@ BEGIN
                                    FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END;
     -- Sorting out the nearest keyframes is much cheaper than grouping all of them, and a shot seldom has more than five.
     LOOP
-        -- The nearest among a few keyframes bound the distance, so that most others are ruled out by a code or two.
-        EXECUTE format('SELECT * FROM (SELECT %s FROM %s LIMIT 20000 + 10 * $2) f ORDER BY 1 OFFSET $2 LIMIT 1', measured, keyframes)
-        INTO farthest USING scope, wanted;
+        -- The nearest in a sample bound the distance, so that most keyframes are ruled out by a code or two.
+        IF total > 100 * wanted THEN
+            EXECUTE format('SELECT %s FROM reel.keyframes TABLESAMPLE SYSTEM (4), %s ORDER BY 1 OFFSET $2 LIMIT 1', measured, in_scope)
+            INTO farthest USING scope, wanted;
+        END IF;
+        -- The CASE keeps the planner from expecting that hardly any row passes.
         EXECUTE format($query$
             SELECT ARRAY(
                 SELECT (shot_id, 1 / (1 + distance), keyframe_id, time_s, area)::reel._match
-                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance FROM %s AND (%s)
+                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance
+                      FROM reel.keyframes, %s AND CASE WHEN %s THEN true END
                       ORDER BY distance, shot_id, keyframe_id LIMIT $2) f)
-            $query$, measured, keyframes, near)
+            $query$, measured, in_scope, near)
         INTO nearest USING scope, wanted, floor(least(farthest / 1.414, 64))::integer;
         EXIT WHEN cardinality(nearest) < wanted OR (SELECT count(DISTINCT shot_id) FROM unnest(nearest)) >= k;
         wanted := 4 * wanted;
+        farthest := NULL;
     END LOOP;
     RETURN QUERY SELECT * FROM reel._best_shots(nearest, k);
 END

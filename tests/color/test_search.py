@@ -71,10 +71,11 @@ def test_ruling_out_far_layouts_loses_no_near_one(db, spread):
     plain = """SELECT shot_id FROM reel.keyframes WHERE video_id = %s
                ORDER BY reel.color_layout_distance(color_layout, %s::smallint[]), 1 LIMIT 7"""
     with db.transaction(force_rollback=True):
-        video = add_video(db, [1] * 600)
-        layouts = (15 + np.random.default_rng(spread).integers(1 - spread, spread, (600, 12))).tolist()
+        video = add_video(db, [1] * 6000)
+        layouts = (15 + np.random.default_rng(spread).integers(1 - spread, spread, (6000, 12))).tolist()
         update = "UPDATE reel.keyframes SET color_layout = %s::smallint[] WHERE keyframe_id = %s"
         db.cursor().executemany(update, zip(layouts, video.keyframe_ids, strict=True))
+        db.execute("ANALYZE reel.keyframes")  # Only a large table is sampled.
         db.execute("INSERT INTO reel.keyframe_pictures SELECT unnest(%s), ''", [video.keyframe_ids[:10]])
         for keyframe_id, layout in zip(video.keyframe_ids[:10], layouts, strict=False):
             search = "SELECT shot_id FROM reel.search_keyframe(%s, NULL, 'layout', k => 7, video_ids => %s)"
