@@ -162,7 +162,10 @@ class WatchedFrame(VideoFrame):
 
 
 def resize(picture: Picture, width: int, height: int) -> Picture:
-    return np.asarray(cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+    """Averaging by area is ten times slower than interpolating, and a slight reduction has no need of it."""
+    is_slight = picture.shape[1] < 1.5 * width and picture.shape[0] < 1.5 * height
+    method = cv2.INTER_LINEAR if is_slight else cv2.INTER_AREA
+    return np.asarray(cv2.resize(picture, (width, height), interpolation=method), np.uint8)
 
 
 def fit(width: int, height: int, pixels: int) -> tuple[int, int]:
