@@ -49,6 +49,8 @@ def run(bench):
         compare_with_scan(db, queries, times, precisions)
         deep = "SELECT count(DISTINCT shot_id) FROM reel.search_keyframe(%s, %s::int[], k => 1000)"
         report("a top 1,000", seconds(lambda: scalar(db, deep, queries[0][:2])), "s")
+        db.execute("SELECT reel.add_example('timed', %s::bigint, %s::int[])", queries[0][:2])
+        report("screen time in all of them", seconds(lambda: db.execute("SELECT reel.appearances('timed')"), 3), "s")
         with bench.connect() as fresh:
             report("first search on a new connection", search(fresh, queries[:1])[0][0], "s")
         indexed = seconds(lambda: copies.fill(total + 3000))
@@ -82,10 +84,7 @@ def compare_with_scan(db, queries, times, precisions):
     db.execute("RESET pgreel.exact")
     report("shortlist", statistics.median(times), "s", statistics.median(scan_times), "scan")
     report(f"MAP of the top 100, {len(queries)} queries", statistics.mean(precisions))
-    brands = len({id(topic) for *_, topic in queries})
-    for name, first in ("development", 0), ("held-out", 1):
-        kept, whole = (np.reshape(each, (brands, -1))[first::2].sum() for each in (precisions, scan_precisions))
-        report(f"share of the scan's MAP, {name} brands", kept / whole)
+    report("share of the scan's MAP", sum(precisions) / sum(scan_precisions))
 
 
 class Copies:

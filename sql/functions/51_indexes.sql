@@ -13,19 +13,19 @@ COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_i
 CREATE OR REPLACE FUNCTION reel._indexable(wanted text DEFAULT NULL)
 RETURNS TABLE (
     name text, table_name text, column_name text, operator_class text, operator text,
-    needed_from bigint, probes integer, probed_rows integer, probed_share double precision)
+    needed_from bigint, probes integer, probed_share double precision)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 24, 30000, 0::float8),
-                          ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0, 0.42)) i (name)
+    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 0::float8),
+                          ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0.42)) i (name)
     WHERE wanted IS NULL OR i.name = wanted;
     IF NOT FOUND THEN
         PERFORM reel._reject_name('index', wanted, ARRAY(SELECT i.name FROM reel._indexable() i));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how much of it a look-up reads at least.';
+COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how many lists a look-up reads at least.';
 
 CREATE OR REPLACE FUNCTION reel._vector_indexes(table_name text)
 RETURNS TABLE (index regclass, kind text, valid boolean, lists integer, built_rows bigint)
@@ -62,9 +62,8 @@ DECLARE
     lists integer;
 BEGIN
     SELECT * INTO indexed FROM reel._indexable(name);
-    SELECT greatest(1, least(8192, round(effort * greatest(
-               indexed.probes, max(v.lists * greatest(indexed.probed_share, indexed.probed_rows::float8 / nullif(v.built_rows, 0)))))))
-    INTO lists FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid;
+    SELECT greatest(1, least(8192, round(effort * greatest(indexed.probes, indexed.probed_share * max(v.lists))))) INTO lists
+    FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid;
     -- The first use of an operator loads pgvector, and with it these settings.
     PERFORM B'0' OPERATOR(@extschema:vector@.<~>) B'0';
     earlier := ARRAY(SELECT current_setting(s) FROM unnest(settings) s);

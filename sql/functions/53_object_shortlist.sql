@@ -51,7 +51,7 @@ BEGIN
         scored := reel._object_look_up(query, ARRAY(
             SELECT reel._object_probe_from(query, array_agg(r.code::varbit ORDER BY r.region))
             FROM reel.object_regions r WHERE r.keyframe_id = ANY (leads) GROUP BY r.keyframe_id),
-            scope, depth / 5, 2 / 3.0, scored);
+            scope, depth / 5, 1 / 3.0, scored);
     END LOOP;
     FOR widened IN 1..4 LOOP
         IF (SELECT count(DISTINCT shot_id) FROM unnest(scored)) >= k THEN
