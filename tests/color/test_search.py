@@ -66,19 +66,30 @@ def test_a_search_is_the_plain_query(db, method, distance):
     assert [hit.score for hit in hits] == pytest.approx([*expected.values()])
 
 
-@pytest.mark.parametrize("spread", [2, 6, 16])
-def test_ruling_out_far_layouts_loses_no_near_one(db, spread):
+def scattered(spread):
+    return np.random.default_rng(spread).integers(1 - spread, spread, (6000, 12))
+
+
+def at_the_bound(code):
+    """Ten alike, then half that are nearest and differ in a weighty code, and half that differ in a light one."""
+    steps = np.zeros((6000, 12), int)
+    steps[10::2, code], steps[11::2, 4] = 5, 11
+    return steps
+
+
+@pytest.mark.parametrize("steps", [*map(scattered, (2, 6, 16)), *map(at_the_bound, (0, 6, 9))])
+def test_ruling_out_far_layouts_loses_no_near_one(db, steps):
     plain = """SELECT shot_id FROM reel.keyframes WHERE video_id = %s
-               ORDER BY reel.color_layout_distance(color_layout, %s::smallint[]), 1 LIMIT 7"""
+               ORDER BY reel.color_layout_distance(color_layout, %s::smallint[]), 1 LIMIT 11"""
     with db.transaction(force_rollback=True):
         video = add_video(db, [1] * 6000)
-        layouts = (15 + np.random.default_rng(spread).integers(1 - spread, spread, (6000, 12))).tolist()
+        layouts = (15 + steps).tolist()
         update = "UPDATE reel.keyframes SET color_layout = %s::smallint[] WHERE keyframe_id = %s"
         db.cursor().executemany(update, zip(layouts, video.keyframe_ids, strict=True))
         db.execute("ANALYZE reel.keyframes")  # Only a large table is sampled.
         db.execute("INSERT INTO reel.keyframe_pictures SELECT unnest(%s), ''", [video.keyframe_ids[:10]])
         for keyframe_id, layout in zip(video.keyframe_ids[:10], layouts, strict=False):
-            search = "SELECT shot_id FROM reel.search_keyframe(%s, NULL, 'layout', k => 7, video_ids => %s)"
+            search = "SELECT shot_id FROM reel.search_keyframe(%s, NULL, 'layout', k => 11, video_ids => %s)"
             found = db.execute(search, [keyframe_id, [video.video_id]]).fetchall()
             assert found == db.execute(plain, [video.video_id, layout]).fetchall()
 

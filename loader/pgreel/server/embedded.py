@@ -42,6 +42,8 @@ INITIAL_SETTINGS = {
     "maintenance_work_mem": "1GB",
     "max_wal_size": "4GB",
     "random_page_cost": "1.1",
+    "io_combine_limit": "512kB",  # A color search reads a table larger than the shared buffers.
+    "io_max_combine_limit": "512kB",
     "jit": "off",
     "log_checkpoints": "off",
 }
