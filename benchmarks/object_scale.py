@@ -12,9 +12,10 @@ import numpy as np
 
 from benchmarks._harness import report, seconds
 from benchmarks._logos import average_precision, read_topics
-from pgreel.database import indexes, vectors
+from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from pgreel.features.object import Description, store_descriptions
+from pgreel_extension import vectors
 
 SEARCH = "SELECT path FROM reel.search_keyframe(%s, %s::int[], collection => 'logos', k => 100)"
 SHOTS_OF_A_VIDEO = 500

@@ -8,10 +8,11 @@ import psutil
 
 from benchmarks._harness import report, seconds
 from benchmarks._siglip_publisher import ask_publisher
-from pgreel.database import indexes, vectors
+from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
 from pgreel.features import text as feature
+from pgreel_extension import vectors
 from pgreel_extension.pictures import read_picture
 from pgreel_extension.text import embed_picture
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from pgreel.database import vectors
 from pgreel.features.object import Description, store_descriptions
+from pgreel_extension import vectors
 from pgreel_extension.objects import cells, patches
 from pgreel_extension.objects.regions import regions_of
 from pgreel_extension.pictures import encode_jpeg

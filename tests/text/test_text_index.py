@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgreel.database import indexes, vectors
+from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
 from pgreel.features.text import COLUMNS
+from pgreel_extension import vectors
 from support.rows import add_video
 
 VIDEOS, SHOTS, CROWD = 10, 200, 1500

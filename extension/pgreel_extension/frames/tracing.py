@@ -85,8 +85,6 @@ def _views(example: Row, fetch: Fetch, number: int | None) -> Floats:
         thumbnails = [] if row is None else [Pack.from_row(row).at(np.array(example["time_s"]))]
     else:
         try:
-            if example["image"] is None:
-                raise InputError("the image is NULL")
             picture = read_picture(example["image"])
         except InputError as error:
             raise InputError(f"image {number}: {error}" if number else str(error)) from None

@@ -11,6 +11,7 @@ from pgreel_extension.color.packs import unpack
 from pgreel_extension.color.pyramid import HALVES
 from pgreel_extension.errors import PgreelError
 from pgreel_extension.scenes.links import Evidence, Floats, Rows, linked_scenes
+from pgreel_extension.vectors import read_halfvecs
 
 Row = Mapping[str, Any]
 
@@ -37,7 +38,7 @@ def _evidence(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: s
     """The weights and thresholds were chosen on episodes spliced from the development sources of the benchmark."""
     palettes = _palette_likeness(keyframes, packs) if packs else None
     if method == "object":
-        vectors = np.array([np.frombuffer(row["embedding"], ">f2", offset=4) for row in keyframes], np.float32)
+        vectors = read_halfvecs(row["embedding"] for row in keyframes)
         if palettes is None:
             return lambda one, other: np.vecdot(vectors[one], vectors[other]) - 0.27
         return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.2 * palettes(one, other) - 0.39

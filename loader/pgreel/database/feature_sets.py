@@ -8,7 +8,7 @@ import numpy as np
 
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.copy import copy_rows
-from pgreel.database.vectors import vector
+from pgreel_extension.vectors import vector
 
 
 def add_moments(connection: Connection, video_id: int, ranges: Sequence[Sequence[float]]) -> None:

@@ -12,6 +12,7 @@ from pgreel.features.sound import Listener
 from pgreel.media.footage import Frame, Shot
 from pgreel_extension.ranking import description
 from pgreel_extension.ranking.description import Series
+from pgreel_extension.vectors import read_halfvecs
 
 FLOW_SIZE = (128, 72)
 FLOW_STEP_S = 0.11
@@ -99,7 +100,7 @@ def _looks(connection: Connection, video_id: int) -> Series:
     middles, same_shot = (times[:-1] + times[1:]) / 2, np.diff(starts) == 0
     starts[1:][same_shot] = ends[:-1][same_shot] = middles[same_shot]
     # Read in halfvec's binary form: as Python's numbers, the embeddings would take sixteen times the memory.
-    embeddings = np.array([np.frombuffer(row.embedding, ">f2", offset=4) for row in rows], np.float32)
+    embeddings = read_halfvecs(row.embedding for row in rows)
     return Series(starts, ends, embeddings.reshape(-1, description.APPEARANCE))
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from pgreel.database import indexes, vectors
+from pgreel.database import indexes
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import Keyframe
 from pgreel.networks.store import Recipe, register
+from pgreel_extension import vectors
 from pgreel_extension.objects import cells, patches
 from pgreel_extension.objects.regions import regions_of
 

@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
-from pgreel.database.vectors import vector
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import SOUND_RATE, Watcher
 from pgreel_extension import sound
 from pgreel_extension.ranking.description import Series
+from pgreel_extension.vectors import vector
 
 
 class Listener(Watcher):

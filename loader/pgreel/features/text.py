@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from pgreel.database import indexes, vectors
+from pgreel.database import indexes
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.features import Feature, StoredVideo
 from pgreel.media.footage import Keyframe
 from pgreel.networks.store import Recipe, register
-from pgreel_extension import text
+from pgreel_extension import text, vectors
 
 _recipe = partial(
     Recipe,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from pgreel.media.glance import Glance
+from pgreel.media.glance import UNLIKE, Glance
 
 REACH = 8
 """How many frames on each side inform a decision."""
@@ -15,7 +15,6 @@ REACH = 8
 _FLASH_S = 0.3
 _SLIDE_S = 0.45  # Frames so far apart need not resemble their neighbors at all.
 _LEAST_CHANGE = 4.0
-_UNLIKE = 0.39
 _OTHER_COLORS = 0.2
 _REPEAT = 0.15  # A frame that changes less than this share of a step is a repeat, as in a converted frame rate.
 
@@ -82,7 +81,7 @@ def _is_fading(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
 
 def _stands_out(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
     if step.after.time_s - step.before.time_s > _SLIDE_S and step.before.recoloring(step.after) > _OTHER_COLORS:
-        return step.likeness < _UNLIKE
+        return step.likeness < UNLIKE
     sizes = sorted(each.size for each in earlier[:4] + later[:4]) or [0.0]
     if step.size < 1.2 * statistics.median_low(sizes):
         return False
@@ -92,9 +91,9 @@ def _stands_out(step: _Step, earlier: list[_Step], later: list[_Step]) -> bool:
     if step.size > 3 * max((each.size for each in earlier[:1] + later[:1]), default=0) and (
         step.before.recoloring(step.after) > _OTHER_COLORS
     ):  # Other cuts may be only two frames away.
-        return step.likeness < _UNLIKE
+        return step.likeness < UNLIKE
     nearest = [each for side in (earlier, later) for each in [s for s in side[:3] if s.size > _REPEAT * step.size][:1]]
-    if step.likeness > _UNLIKE or any(each.size > 1.5 * step.size for each in nearest):
+    if step.likeness > UNLIKE or any(each.size > 1.5 * step.size for each in nearest):
         return False
     # In a whip pan or an explosion, no frame is like its neighbor. At a cut, the steps on both sides are orderly.
     return all(each.likeness > step.likeness + 0.12 or each.size < 0.5 * step.size for each in nearest)

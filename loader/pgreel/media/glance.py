@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from pgreel.media.footage import Frame
 from pgreel_extension.bars import BLACK
 
+UNLIKE = 0.39
+"""The likeness below which two frames show different things."""
+
 _WIDTH, _HEIGHT = 64, 36
 _BLOCK_WIDTH, _BLOCK_HEIGHT = 16, 12
 _REACH_X, _REACH_Y = 12, 8

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel.media.glance import Glance
+from pgreel.media.glance import UNLIKE, Glance
 
 WINDOWS = {16: 4, 36: 8, 68: 16}
 """The lengths of window that are searched, and after how many frames each is searched again."""
@@ -17,7 +17,6 @@ WINDOWS = {16: 4, 36: 8, 68: 16}
 _BANDS = 8
 _LEAST_CHANGE = 15.0
 _LEAST_FIT = 0.6
-_UNLIKE = 0.39
 
 
 class Wipe(NamedTuple):
@@ -52,7 +51,7 @@ def find_wipe(window: Sequence[Glance]) -> Wipe | None:
     fit = float(np.mean(np.abs(times - expected) <= 0.75 + span / 25))
     frames = window[max(0, int(expected[0]) - 1) : int(expected[-1]) + 3]
     first, last = frames[0], frames[-1]
-    if fit < _LEAST_FIT or first.faded or last.faded or first.likeness(last) > _UNLIKE:
+    if fit < _LEAST_FIT or first.faded or last.faded or first.likeness(last) > UNLIKE:
         return None
     return Wipe(frames, fit)
 
