@@ -78,7 +78,9 @@ def expect_counts(page, accepted, judged):
     expect(page.locator(".figures")).to_have_text(re.compile(f"^{accepted}accepted{judged}judged"))
 
 
-def open_topic(page):
+def open_topic(page, on_judgment=None):
+    if on_judgment:  # Chromium takes a moment to apply or drop a route on a page that is already open.
+        page.route("**/api/judgments", on_judgment)
     page.goto("#judge")
     page.get_by_role("link", name=MARKUP).click()
     return shots_in(page, ".board")
@@ -283,17 +285,15 @@ def test_undo_takes_back_a_page_a_shot_and_what_came_before_a_reload(page, topic
 
 
 def test_pages_turn_without_the_server_until_every_shot_was_shown_once(page, topic, module_db):
-    seen = open_topic(page)
-    held = []
-    page.route("**/api/judgments", lambda route: held.append(route))
+    held = []  # Judgments go in order, so the others wait behind the first.
+    seen = open_topic(page, on_judgment=lambda route: route.continue_() if held else held.append(route))
     for _ in range(4):
         page.keyboard.press("Enter")
         seen += shots_in(page, ".board")
     assert not judgments(module_db)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Nothing is left to judge")).to_be_visible()
-    held.pop().continue_()
-    page.unroute("**/api/judgments")
+    held[0].continue_()
     expect_counts(page, accepted=0, judged=25)
     assert sorted(seen) == scalar(module_db, "SELECT array_agg(shot_id ORDER BY shot_id) FROM reel.shots")
 
@@ -311,12 +311,12 @@ def test_a_box_dragged_while_judging_is_stored_with_the_accepted_shot(page, topi
     assert scalar(module_db, "SELECT box FROM reel.judgments") == pytest.approx([120, 40, 80, 80], abs=2)
 
 
-def test_a_judgment_that_is_not_stored_stops_the_judging(page, topic):
-    open_topic(page)
-    page.route("**/api/judgments", lambda route: route.abort())
+def test_a_judgment_that_is_not_stored_stops_the_judging(page, topic, module_db):
+    open_topic(page, on_judgment=lambda route: route.abort())
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("A judgment was not stored")
     expect(page.get_by_role("button", name=re.compile("Reject|Next"))).to_be_disabled()
+    assert not judgments(module_db)
 
 
 def test_a_shot_plays_from_its_start_to_its_end(page, module_db):
