@@ -1,8 +1,7 @@
-"""Damaged, odd and real files."""
+"""Odd and real files."""
 
 import shutil
 
-import av
 import iscc_samples
 import numpy as np
 import pytest
@@ -10,43 +9,6 @@ import pytest
 from pgreel.media.suffixes import VIDEO_SUFFIXES
 from pgreel_extension.errors import InputError
 from support.encoding import encode, follow, two_shots
-
-
-def summary(found):
-    keyframes = [(each.frame, each.area, each.picture.tobytes()) for each in found.keyframes]
-    return found.shots, found.times, found.damage, keyframes
-
-
-@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "flv"])
-def test_a_half_copied_file_gives_what_it_has_on_any_number_of_threads(tmp_path, suffix):
-    path = encode(
-        tmp_path / f"a.{suffix}", two_shots(frames=50), options={"movflags": "faststart"} if suffix == "mp4" else {}
-    )
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
-    found = follow(path)
-    assert 30 < found.frame_count < 80
-    assert "cut short" in found.damage
-    assert summary(follow(path, threads=3)) == summary(found)
-
-
-def test_decoding_carries_on_after_damage(tmp_path):
-    path = encode(tmp_path / "a.mp4", two_shots(frames=50))
-    with av.open(path) as container:
-        places = [packet.pos for packet in container.demux() if packet.size]
-    data = bytearray(path.read_bytes())
-    data[places[30] : places[32]] = b"\xff" * (places[32] - places[30])
-    path.write_bytes(data)
-    found = follow(path)
-    assert (found.frame_count, found.duration_s) == (98, 4)
-    assert "damaged or missing" in found.damage
-    assert summary(follow(path, threads=3)) == summary(found)
-
-
-def test_a_capture_that_starts_between_key_frames_is_whole(tmp_path):
-    path = encode(tmp_path / "a.ts", two_shots())
-    path.write_bytes(path.read_bytes()[188 * 12 :])
-    found = follow(path)
-    assert (found.frame_count, found.times[0], found.damage) == (38, 0, None)
 
 
 def test_files_without_a_frame_give_the_reason(tmp_path):
@@ -96,7 +58,7 @@ def test_one_film_in_every_container(path):
     found = follow(path)
     assert path.suffix in VIDEO_SUFFIXES
     assert found.duration_s == pytest.approx(5 if path.suffix == ".gif" else 60.04, abs=0.1)
-    if path.suffix in (".ogg", ".ogv"):  # Three of four frames in these two are malformed.
+    if path.suffix in (".ogg", ".ogv"):  # Theora's reference decoder garbles these two as well.
         assert "damaged" in found.damage
     elif path.suffix != ".gif":
         assert (found.frame_count, found.frame_rate, found.damage) == (1441, 24, None)

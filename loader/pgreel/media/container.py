@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 import av
 from av.stream import Disposition
 
+from pgreel.media.unread import Unread
 from pgreel_extension.errors import InputError
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -23,6 +24,7 @@ _FORMATS = (
     "apng,asf,av1,avi,dhav,dv,flv,gif,gxf,h263,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
     "rm,swf,vc1,vvc,wtv,yuv4mpegpipe,aac,aiff,flac,mp3,wav"
 )
+_BACK_TO_BACK = ("asf", "flv", "matroska", "mpeg", "mpegts", "rm")
 _USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
 _LONGEST_GAP_S = 10.0
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -40,7 +42,7 @@ class Container:
             options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
             self._file = av.open(f"file:{path.absolute()}", container_options=options, **_LENIENT_TAGS)
         except OSError as error:
-            raise InputError(f"the file cannot be read: {error.strerror}") from None
+            raise _out_of_reach(error) from None
         except av.FFmpegError:
             raise InputError(_why_unreadable(path)) from None
         self.format = self._file.format.name.partition(",")[0]
@@ -48,12 +50,14 @@ class Container:
         self.reached_s = 0.0
         """The latest time of any packet so far."""
         self.error: str | None = None
-        """What ended the reading early."""
+        """The damage that ended the reading early."""
         try:
             self.video = self._main_video()
         except InputError:
             self.close()
             raise
+        rivals = {stream.index for stream in self._file.streams.video if self.may_restart} - {self.video.index}
+        self._unread = Unread(path, self.video.index, rivals)
 
     def close(self) -> None:
         self._file.close()
@@ -123,6 +127,14 @@ class Container:
         states_duration = self.format in ("matroska", "avi", "flv", "asf", "mxf", "rm")
         return states_duration and self.reached_s < self.duration_s - slack_s
 
+    def passed_over_s(self, duration_s: float) -> float | None:
+        """The timestamp before a long stretch that gave no picture, once all packets are read."""
+        if self.format not in _BACK_TO_BACK:
+            return None
+        if self.may_restart:  # The others end with an index.
+            self._unread.see_rest(self.reached_s)
+        return self._unread.loss_at_s(duration_s)
+
     def seek(self, stamp_s: float) -> None:
         """Go to a key frame near a timestamp, if the file allows it."""
         with contextlib.suppress(av.FFmpegError):
@@ -133,20 +145,30 @@ class Container:
         ticks = {stream.index: float(stream.time_base or 0) for stream in self._file.streams}
         joined = {stream.index for stream in (self.video, *self.sounds)} if self.may_restart else set()
         timeline = _Timeline()
-        try:
-            for packet in self._file.demux():
-                if not packet.size:
-                    continue
-                index, stamp = packet.stream_index, packet.pts if packet.dts is None else packet.dts
-                if stamp is not None and (tick := ticks.get(index)):
-                    stamp_s, length_s = stamp * tick, (packet.duration or 0) * tick
-                    if index in joined and (shift := round(timeline.shift_s(index, stamp_s, length_s) / tick)):
-                        packet.dts = stamp + shift
-                        packet.pts = None if packet.pts is None else packet.pts + shift
-                    self.reached_s = max(self.reached_s, stamp_s + length_s)
-                yield packet
-        except av.FFmpegError as error:
-            self.error = error.strerror
+        for packet in self._demux():
+            self._unread.see(packet, self.reached_s)
+            index, stamp = packet.stream_index, packet.pts if packet.dts is None else packet.dts
+            if stamp is not None and (tick := ticks.get(index)):
+                length_s = (packet.duration or 0) * tick
+                if index in joined and (shift := round(timeline.shift_s(index, stamp * tick, length_s) / tick)):
+                    packet.dts = stamp = stamp + shift
+                    packet.pts = None if packet.pts is None else packet.pts + shift
+                self.reached_s = max(self.reached_s, stamp * tick + length_s)
+            yield packet
+
+    def _demux(self) -> Iterator[Packet]:
+        while True:
+            try:
+                yield from (packet for packet in self._file.demux() if packet.size)
+            except BlockingIOError:  # FFmpeg has skipped some damage, and asks to be called again.
+                continue
+            except IndexError:  # PyAV, after the last packet, if a stream began later than the file.
+                pass
+            except OSError as error:  # The fault of a disk or a network may pass, so keep nothing of this reading.
+                raise _out_of_reach(error) from None
+            except av.FFmpegError as error:
+                self.error = error.strerror
+            return
 
 
 class _Timeline:
@@ -176,6 +198,10 @@ def seconds(ticks: int, stream: av.stream.Stream) -> float:
 
 def is_default(stream: av.stream.Stream) -> bool:
     return bool(stream.disposition & Disposition.default)
+
+
+def _out_of_reach(error: OSError) -> InputError:
+    return InputError(f"the file cannot be read: {error.strerror}")
 
 
 def _why_unreadable(path: Path) -> str:
