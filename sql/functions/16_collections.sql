@@ -1,3 +1,20 @@
+CREATE OR REPLACE FUNCTION reel._add_collection(collection text) RETURNS void
+LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF collection !~ '\S' THEN
+        PERFORM reel._reject('a collection needs a name');
+    END IF;
+    IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name = collection) THEN
+        PERFORM reel._reject(format('collection %L would be mistaken for %L, which exists', collection, c.name),
+                             'Spell it the same way to add to it, or choose another name.')
+        FROM reel.collections c
+        WHERE c.name <> collection AND lower(normalize(btrim(c.name))) = lower(normalize(btrim(collection)));
+        INSERT INTO reel.collections (name) VALUES (collection) ON CONFLICT DO NOTHING;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION reel._add_collection IS 'Make a collection unless it exists. Refuse another spelling of an existing name.';
+
 CREATE OR REPLACE FUNCTION reel._remove_videos(video_ids bigint[], force boolean) RETURNS integer
 LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

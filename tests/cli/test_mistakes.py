@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 from PIL import Image
 
-from pgreel.exchange.clips import _is_gone
+from pgreel.exchange.sources import absence
 from support.footage import scenery, write_video
 
 
@@ -64,7 +64,7 @@ def test_moved_footage_is_reported_with_its_root(module_pgreel, folder, tmp_path
 
 
 def test_footage_that_may_not_be_read_is_not_called_missing():
-    assert not _is_gone(Mock(stat=Mock(side_effect=PermissionError)))
+    assert absence(Mock(path=Mock(stat=Mock(side_effect=PermissionError)))) is None
 
 
 def test_cutting_before_loading_says_what_to_do(pgreel, tmp_path):

@@ -150,3 +150,18 @@ def test_removing_a_collection_spares_judgments_unless_forced(db, pgreel, load):
     assert [row["videos"] for row in pgreel.rows("collections", "list")] == [2, 2]
     pgreel("collections", "remove", judged, "--force", "--compact")
     assert [(row["videos"], row["shots"]) for row in pgreel.rows("collections", "list")] == [(2, 4)]
+
+
+def test_another_spelling_of_a_collection_is_refused(db, pgreel, folder):
+    pgreel("load", folder, "--features", "color", "--collection", "Café")
+    for name, reason in ("café", "'Café', which exists"), ("Cafe\u0301 ", "which exists"), (" ", "needs a name"):
+        assert reason in pgreel("load", folder, "--features", "color", "--collection", name, status=2).stderr
+    assert db.execute("SELECT name FROM reel.collections").fetchall() == [("Café",)]
+
+
+def test_a_forced_backup_spares_footage(pgreel, load, folder):
+    load()
+    video = next(folder.glob("*.mp4"))
+    content = video.read_bytes()
+    assert "is loaded footage" in pgreel("db", "backup", video, "--force", status=2).stderr
+    assert video.read_bytes() == content

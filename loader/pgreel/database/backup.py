@@ -9,7 +9,7 @@ from psycopg import sql
 from pgreel.database import programs, schema
 from pgreel.database.connection import Connection, describe, open_connection, scalar
 from pgreel.database.status import require_superuser
-from pgreel.files import written_whole
+from pgreel.files import spare_footage, written_whole
 from pgreel_extension.errors import InputError, PgreelError
 
 OTHER_RELATIONS = """
@@ -52,6 +52,8 @@ KNOWN_REVISION = """
 
 def backup(dsn: str, file: Path) -> None:
     with open_connection(dsn) as connection, written_whole(file, mode=0o600) as unfinished:
+        if _is_installed(connection):
+            spare_footage(connection, file)
         command, environment = programs.command("pg_dump", dsn)
         # Pictures and descriptors hardly shrink, so more effort would only be slower.
         options = ["--format", "custom", "--compress", "1", "--file", str(unfinished)]
@@ -78,9 +80,8 @@ def restore(dsn: str, file: Path, force: bool) -> None:
         raise InputError(f"{file} is not a backup of a pgreel database. {listing.stderr.strip()}")
     with open_connection(dsn) as connection:
         require_superuser(connection, "a restore")
-        installed = scalar(connection, "SELECT to_regclass('reel.files') IS NOT NULL")
         shared = scalar(connection, OTHER_RELATIONS)
-        if installed and not force and (shared or _holds_data(connection)):
+        if _is_installed(connection) and not force and (shared or _holds_data(connection)):
             raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
     replacing = force or not shared
     before, after = (DROP_PGREEL, KEEP_DEPENDENTS) if replacing else ("", "")
@@ -97,6 +98,10 @@ def restore(dsn: str, file: Path, force: bool) -> None:
     if psql.returncode or not whole:
         raise PgreelError("the restore failed; the database is as it was")
     schema.upgrade(dsn)
+
+
+def _is_installed(connection: Connection) -> bool:
+    return scalar(connection, "SELECT to_regclass('reel.files') IS NOT NULL")
 
 
 def _holds_data(connection: Connection) -> bool:

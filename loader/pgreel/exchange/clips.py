@@ -8,14 +8,13 @@ from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
-from shlex import quote
 
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection
 from pgreel.exchange.edl import format_edl
-from pgreel.exchange.sources import fetch_sources, timeline_rate
+from pgreel.exchange.sources import absence, check_unchanged, fetch_sources, timeline_rate
 from pgreel.files import check_writable, spare_footage, written_whole
 from pgreel.media.clips import Clip, prevailing
-from pgreel.messages import printable, progress, say
+from pgreel.messages import progress, say
 from pgreel_extension.errors import InputError, PgreelError
 
 SUFFIXES = (".mp4", ".otio", ".edl")
@@ -51,16 +50,16 @@ def write_clips(
     cut = _fit(connection, list(clips), handles_s)
     rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
     frames = sum(clip.length(rate) for clip in cut)
-    if missing := _missing(connection, cut):
-        if output.suffix.lower() == ".mp4":
-            raise PgreelError(missing)
+    sources = dict.fromkeys(clip.source for clip in cut)
+    if output.suffix.lower() == ".mp4":
+        for source in sources:
+            check_unchanged(source)
+    elif missing := next(filter(None, map(absence, sources)), None):
         say(f"The timeline points to footage that is not here. {missing}")
     with written_whole(output) as partial:
         if output.suffix.lower() == ".mp4":
             from pgreel.media.encoder import write_mp4
 
-            for source in {clip.source for clip in cut}:
-                source.check_unchanged()
             with progress() as bar:
                 task = bar.add_task(f"Writing {output.name}", total=frames)
                 write_mp4(cut, partial, rate, max_height, lambda: bar.advance(task))
@@ -94,21 +93,3 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
         else:
             clips.append(clip)
     return clips
-
-
-def _missing(connection: Connection, cut: list[Clip]) -> str | None:
-    """Names the first source whose file is gone, with the command that finds it again."""
-    source = next((clip.source for clip in cut if _is_gone(clip.source.path)), None)
-    if source is None:
-        return None
-    root = scalar(connection, "SELECT root FROM reel.files WHERE video_id = %s", [source.video_id])
-    return printable(f"{source.path} is missing; if its folder has moved, run: pgreel roots set {quote(root)} DIR")
-
-
-def _is_gone(path: Path) -> bool:
-    """A file in a folder that may not be entered is not gone, and a timeline need not read it."""
-    try:
-        path.stat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False

@@ -1,10 +1,11 @@
-"""Loaded videos as the sources of a timeline: their names and their timecodes."""
+"""Loaded videos as the sources of a timeline: their files, names and timecodes."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
+from shlex import quote
 from urllib.parse import unquote
 
 from pgreel.database.connection import Connection
@@ -17,7 +18,8 @@ from pgreel.exchange.timecode import (
     respelled,
 )
 from pgreel.media.clips import STILL_RATE, STILL_S, Source
-from pgreel_extension.errors import InputError
+from pgreel.messages import printable
+from pgreel_extension.errors import InputError, PgreelError
 
 _QUERY = """
     SELECT * FROM reel.videos
@@ -53,9 +55,29 @@ def fetch_sources(
                 bool(video.has_sound),
                 is_still,
                 video.size_bytes,
+                video.root,
             )
         )
     return sources
+
+
+def absence(source: Source) -> str | None:
+    """If the file is gone, the command that finds it again. One in a folder that may not be entered is not gone."""
+    try:
+        source.path.stat()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            command = f"pgreel roots set {quote(source.root or 'NAME')} DIR"
+            return printable(f"{source.path} is missing; if its folder has moved, run: {command}")
+    return None
+
+
+def check_unchanged(source: Source) -> None:
+    """Refuse a file that is gone, or is not the one that was loaded."""
+    if message := absence(source):
+        raise PgreelError(message)
+    if source.size_bytes not in (None, source.path.stat().st_size):
+        raise PgreelError(printable(f"{source.path} has changed since it was loaded; load it again"))
 
 
 class Finder:

@@ -53,7 +53,7 @@ def read_text(path: Path) -> str:
     try:
         return re.sub(r"\r\n?", "\n", read_bytes(path).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text (byte {error.start}); save it as "CSV UTF-8"') from None
+        raise InputError(f'{path} is not UTF-8 text (byte {error.start}); save a spreadsheet as "CSV UTF-8"') from None
 
 
 @dataclass

@@ -53,12 +53,11 @@ def _find_videos(
 ) -> list[tuple[list[int], list[int]]]:
     """For each video, its moments and the rows that give them. Adds the videos and moments that features describe."""
     if given.features is not None:
-        connection.execute("INSERT INTO reel.collections (name) VALUES (%s) ON CONFLICT DO NOTHING", [collection])
+        connection.execute("SELECT reel._add_collection(%s)", [collection])
     connection.execute("SELECT FROM reel.collections WHERE name = %s FOR NO KEY UPDATE", [collection])
     query = "SELECT relative_path, video_id FROM reel.files WHERE collection = %s AND root IS NULL"
     imported: dict[str, int] = dict(connection.execute(query, [collection]).fetchall())
-    without_file = set(imported.values())
-    loaded = [each for each in fetch_sources(connection, collection=collection) if each.video_id not in without_file]
+    loaded = fetch_sources(connection, collection=collection, with_file=True)
     finder, names, found = Finder.with_copies(connection, loaded), dict[int, str](), []
 
     for name, rows in rows_of.items():

@@ -41,9 +41,9 @@ def load(dsn: str | None, request: Request) -> bool:
     with connect(dsn) as connection:
         found = _find(connection, request)
         shots_for = _given_shots(request.shots, found)
+        connection.execute("SELECT reel._add_collection(%s)", [collection])
         say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))
         wanted = frozenset(feature.name for feature in choose(_feature_names(connection, request)))
-        connection.execute("INSERT INTO reel.collections (name) VALUES (%s) ON CONFLICT DO NOTHING", [collection])
         planner = Planner(connection, collection, request.force)
         jobs, outcomes = planner.plan(found, wanted, shots_for)
         for outcome in outcomes:
@@ -62,8 +62,6 @@ def load(dsn: str | None, request: Request) -> bool:
 
 
 def _find(connection: Connection, request: Request) -> Found:
-    if not request.collection.strip():
-        raise InputError("a collection needs a name")
     paths = request.paths
     if not paths:
         query = "SELECT DISTINCT path FROM reel.videos WHERE collection = %s AND root IS NOT NULL ORDER BY 1"

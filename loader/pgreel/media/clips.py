@@ -10,8 +10,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import TypeVar
 
-from pgreel_extension.errors import PgreelError
-
 T = TypeVar("T")
 
 STILL_S = 2.0
@@ -37,18 +35,13 @@ class Source:
     has_sound: bool
     is_still: bool
     size_bytes: int | None
+    root: str | None = None
+    """None for a video that was imported as moments, which has only a name."""
 
     @property
     def frame_count(self) -> int:
         """At a constant rate, as an editing program counts."""
         return max(1, nearest(self.duration_s * self.rate))
-
-    def check_unchanged(self) -> None:
-        """Refuse a file that is gone, or is not the one that was loaded."""
-        if not self.path.is_file():
-            raise PgreelError(f"{self.path} is missing; if its folder has moved, run: pgreel roots set NAME DIR")
-        if self.size_bytes not in (None, self.path.stat().st_size):
-            raise PgreelError(f"{self.path} has changed since it was loaded; load it again")
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from pgreel.database.connection import Connection, connect, scalar
+from pgreel.database.connection import Connection, connect
 from pgreel.exchange.clips import write_clips
-from pgreel.exchange.sources import fetch_sources
+from pgreel.exchange.sources import check_unchanged, fetch_sources
 from pgreel.media.clips import Source
 from pgreel.review.answers import KEEP, as_file, as_picture, may_play
 from pgreel.review.scratch import make_room, stored
@@ -115,7 +115,7 @@ async def reel_file(site: Here, name: Annotated[str, Field(pattern=r"^highlights
 def _source(connection: Connection, video_id: int) -> Source:
     if not (sources := fetch_sources(connection, [video_id])):
         raise InputError(f"there is no loaded video {video_id}")
-    if scalar(connection, "SELECT root IS NULL FROM reel.videos WHERE video_id = %s", [video_id]):
+    if sources[0].root is None:
         raise PgreelError(f"{sources[0].path} was imported as features and has no file to play")
-    sources[0].check_unchanged()
+    check_unchanged(sources[0])
     return sources[0]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pgreel.exchange.sources import check_unchanged
 from pgreel.media.clips import Source
 from pgreel.media.frames import fit
 from pgreel.media.reader import open_video
@@ -37,7 +38,7 @@ class Stretch:
     def trajectories(self, report: Report) -> Iterator[tuple[float, float, Floats]]:
         """For each frame, the times of the first and last frame of the trajectories that end in it, and their rows."""
         source = self.source
-        source.check_unchanged()
+        check_unchanged(source)
         size = fit(source.width, source.height, MAX_PIXELS)
         start_s, end_s = self.moments[0][0], max(end for _, end in self.moments)
         times = deque([-math.inf], STEPS + 1)
