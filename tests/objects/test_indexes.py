@@ -10,6 +10,7 @@ from pgreel.database.connection import connect, scalar
 from pgreel_extension.errors import PgreelError
 from support.command import Pgreel
 from support.objects import add_made_up, made_up
+from support.seeding import seeded
 
 DESCRIPTIONS = [made_up(grid) for grid in np.random.default_rng(0).normal(size=(100, 4, 4, 256))]
 
@@ -39,7 +40,7 @@ def test_the_commands(admin, admin_dsn):
 
 def test_recall_shows_what_an_index_misses(admin):
     add_made_up(admin, DESCRIPTIONS)
-    admin.execute(
+    seeded(admin).execute(
         scalar(
             admin,
             "SELECT regexp_replace(s, 'lists = [0-9]+', 'lists = 400') FROM reel.build_index('object') s OFFSET 1",

@@ -7,6 +7,7 @@ import pytest
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from support.objects import add_made_up, made_up
+from support.seeding import seeded
 
 SEARCH = "SELECT * FROM reel.search_keyframe(%s, k => %s, collection => %s, shot_ids => %s::bigint[])"
 SCANS = "SELECT sum(pg_stat_get_xact_numscans(index)) FROM reel._vector_indexes('object_regions')"
@@ -25,8 +26,8 @@ def videos(module_db, module_admin):
             module_db, [made_up(each) for each in random.normal(size=(1000, 1, 1, 256))] * 100, "filler"
         ),
     }
-    module_admin.execute("ANALYZE")
-    indexes.build(module_admin, "object")
+    seeded(module_admin).execute("ANALYZE")
+    indexes.build(seeded(module_admin), "object")
     return added
 
 

@@ -19,13 +19,15 @@ PASSWORD = "s3cret-word"
 
 
 def installation():
-    """A PostgreSQL 17 of this checkout's own, into which `pgreel db install` has put today's files."""
+    """A PostgreSQL 17 into which `pgreel db install` has put today's files. Tests change them, so none is shared."""
     cache = Places.default().cache
-    prefix = cache / "tests" / f"postgresql17-{short_hash(PYTHON_MINOR + __file__)}"
+    owner = PYTHON_MINOR + __file__ + os.environ.get("PYTEST_XDIST_WORKER", "gw0")
+    prefix = cache / "tests" / f"postgresql17-{short_hash(owner)}"
     with readable_by_all():
         prefix.mkdir(parents=True, exist_ok=True)
-        with FileLock(prefix / "lock"):
+        with FileLock(cache / "lock"):  # The downloads are shared.
             install_postgres(prefix, 17, cache / "packages")
+        with FileLock(prefix / "lock"):
             stamp = prefix / "pgreel-digest"
             if not stamp.exists() or stamp.read_text() != extension.digest():
                 Pgreel()("db", "install", "--pg-config", prefix / "bin" / "pg_config")

@@ -11,6 +11,7 @@ from pgreel.database.copy import copy_rows
 from pgreel.features.text import COLUMNS
 from pgreel_extension import vectors
 from support.rows import add_video
+from support.seeding import seeded
 
 VIDEOS, SHOTS, CROWD = 10, 200, 1500
 TOPICS = np.linalg.qr(np.random.default_rng(0).normal(size=(768, 40)))[0].T
@@ -39,7 +40,7 @@ def stored(module_db):
 
 @pytest.fixture(scope="module")
 def indexed(stored, module_admin):
-    indexes.build(module_admin, "text")
+    indexes.build(seeded(module_admin), "text")
     return stored
 
 
