@@ -14,6 +14,7 @@ from pgreel_extension.compiled import entry, inner, summing
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Labels = NDArray[np.int32]
+Four = tuple[float, float, float, float]
 
 NEAR = 255
 """The squared distance under which two colors count as the same."""
@@ -124,18 +125,23 @@ def _assign(pixels: Floats, centers: Floats, count: int, labels: Labels, errors:
 
 @summing
 def _update(pixels: Floats, centers: Floats, count: int, labels: Labels, sizes: Doubles) -> None:
-    """Move each center to the mean of its pixels, or to black if it has none."""
-    for j in range(count):
-        light = u = v = size = 0.0
+    """Move each center to the mean of its pixels, or to black if it has none. A pass sums for two centers."""
+    for first in range(0, count, 2):
+        one = other = (0.0, 0.0, 0.0, 0.0)
         for i in range(len(labels)):
-            member = np.float64(labels[i] == np.int32(j))
-            light += member * pixels[0, i]
-            u += member * pixels[1, i]
-            v += member * pixels[2, i]
-            size += member
-        sizes[j] = size
-        size = size if size else 1.0
-        centers[j, 0], centers[j, 1], centers[j, 2] = light / size, u / size, v / size
+            pixel = (np.float64(pixels[0, i]), np.float64(pixels[1, i]), np.float64(pixels[2, i]), 1.0)
+            one = _add_if(labels[i] == np.int32(first), one, pixel)
+            other = _add_if(labels[i] == np.int32(first + 1), other, pixel)
+        for j in range(first, min(first + 2, count)):
+            light, u, v, sizes[j] = one if j == first else other
+            size = sizes[j] if sizes[j] else 1.0
+            centers[j, 0], centers[j, 1], centers[j, 2] = light / size, u / size, v / size
+
+
+@summing
+def _add_if(wanted: bool, sums: Four, terms: Four) -> Four:
+    a, b, c, d = terms if wanted else (0.0, 0.0, 0.0, 0.0)
+    return sums[0] + a, sums[1] + b, sums[2] + c, sums[3] + d
 
 
 @summing
