@@ -4,7 +4,7 @@ import statistics
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks._harness import report
 from benchmarks._logos import average_precision, read_topics
@@ -18,7 +18,10 @@ def run(bench):
     with bench.connect() as db:
         for method in ("object", "color", "layout"):
             precision(db, topics, method)
-        screen_time(bench, db, topics)
+        with av.open(bench.data / "video" / "films" / "bbb_trailer.webm") as container:
+            frames = [frame.to_image(width=640, height=360) for frame in container.decode(video=0)]
+        screen_time(bench, db, topics, frames)
+        lettering(bench, db, frames)
 
 
 def precision(db, topics, method):
@@ -35,12 +38,9 @@ def precision(db, topics, method):
         report(f"MAP of {method}, {brands} brands, four examples", statistics.mean(four[chosen]))
 
 
-def screen_time(bench, db, topics):
+def screen_time(bench, db, topics, frames):
     """Each held-out brand's first example lies over a film for two stretches, which pay no heed to its cuts."""
-    film, folder = bench.data / "video" / "films" / "bbb_trailer.webm", bench.folder / "screen"
-    folder.mkdir()
-    with av.open(film) as container:
-        frames = [frame.to_image(width=640, height=360) for frame in container.decode(video=0)]
+    (folder := bench.folder / "screen").mkdir()
     random, truth = np.random.default_rng(0), {}
     for name in list(topics)[1::2][: bench.scaled(7)]:
         image, (x, y, width, height) = topics[name].examples[0]
@@ -59,6 +59,36 @@ def screen_time(bench, db, topics):
         marked, plain = (db.execute(query, [name, video]).fetchone()[0] for video in (name, "plain"))
         report(f"screen time of {name}, truly {len(shown) / 25} s", marked, "s")
         report(f"screen time of {name} in the film without it", plain, "s")
+
+
+def lettering(bench, db, frames):
+    """Made-up words in one font and two color schemes each lie over six stills of the film, at 2 to 8% of the frame."""
+    (folder := bench.folder / "words").mkdir()
+    random, words = np.random.default_rng(0), []
+    for number in range(bench.scaled(20)):
+        word = "".join(random.choice([*"bdfgklmnprstvz"]) + random.choice([*"aeiou"]) for _ in range(3)).title()
+        ink, paper = [("navy", "white"), ("white", "darkred")][number % 2]
+        logo = Image.new("RGB", (340, 100), paper)
+        ImageDraw.Draw(logo).text((170, 50), word, ink, ImageFont.load_default(76), "mm", stroke_width=2)
+        logo.save(example := bench.folder / "word.png")
+        db.execute("SELECT reel.add_example(%s, %s)", [word, example.read_bytes()])
+        words.append(word)
+        for index, share in enumerate(np.geomspace(0.02, 0.08, 6)):
+            scale = (share * 640 * 360 / 340 / 100) ** 0.5
+            still, small = (
+                frames[random.integers(len(frames))].copy(),
+                logo.resize((int(340 * scale), int(100 * scale))),
+            )
+            still.paste(small, random.integers(20, (620 - small.width, 340 - small.height)).tolist())
+            still.save(folder / f"{word}{index}.jpg")
+    bench.pgreel("load", folder, "--collection", "words", "--features", "object")
+
+    for how, min_score in ("by default", "NULL"), ("by score alone", "reel.appearance_threshold(word)"):
+        query = f"""SELECT count(*) FILTER (WHERE path ~ word) AS own, count(*) FILTER (WHERE path !~ word)
+                    FROM unnest(%s::text[]) word, reel.appearances(word, {min_score}, 'words')"""
+        own, other = db.execute(query, [words]).fetchone()
+        report(f"of {6 * len(words)} stills of a word, counted {how}", own)
+        report(f"of {6 * len(words) * (len(words) - 1)} stills of another word, counted {how}", other)
 
 
 def write_over(path, frames, logo, place, shown):

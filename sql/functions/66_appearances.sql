@@ -44,7 +44,31 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel.appearance_threshold IS 'The default min_score of reel.appearances, from a topic''s examples and judgments.';
 
-CREATE OR REPLACE FUNCTION reel._stretches(matches reel._match[], min_score double precision)
+CREATE OR REPLACE FUNCTION reel._fit_stencils(topic text, query bytea, keyframe_ids bigint[]) RETURNS SETOF bigint
+LANGUAGE plpython3u STABLE STRICT COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.objects.confirming import confirmed
+return confirmed(plpy, topic, query, keyframe_ids)
+$$;
+COMMENT ON FUNCTION reel._fit_stencils IS 'Those of some keyframes that repeat the outlines of one of a topic''s examples.';
+
+CREATE OR REPLACE FUNCTION reel._confirmed(topic text, query bytea, doubtful reel._match[]) RETURNS bigint[]
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    -- A look-alike with the same outlines, once it is rejected, rules out whatever scores no more than it.
+    WITH rejected AS MATERIALIZED (
+        SELECT d.keyframe_id, reel._object_score(query, d.patches, d.grid_columns) AS score
+        FROM reel.relevance(topic) r JOIN reel.object_descriptors d USING (shot_id)
+        WHERE NOT r.relevant
+    ), bar AS (
+        SELECT coalesce(max(score) + 0.02, 0) AS score FROM rejected
+        WHERE keyframe_id IN (SELECT reel._fit_stencils(topic, query, array_agg(keyframe_id)) FROM rejected
+                              WHERE score > (SELECT min(d.score) - 0.02 FROM unnest(doubtful) d))
+    )
+    SELECT ARRAY(SELECT reel._fit_stencils(topic, query, array_agg(d.keyframe_id))
+                 FROM unnest(doubtful) d, bar WHERE d.score > bar.score)
+$$;
+COMMENT ON FUNCTION reel._confirmed IS 'The keyframes that score too little, but whose pictures show the topic all the same.';
+
+CREATE OR REPLACE FUNCTION reel._stretches(matches reel._match[], sure bigint[])
 RETURNS TABLE (video_id bigint, start_s double precision, end_s double precision, score double precision)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     -- A keyframe stands for the part of its shot that is nearer to it than to another.
@@ -62,9 +86,9 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT video_id, min(start_s), max(end_s), max(score)
     FROM (SELECT *, count(*) FILTER (WHERE begins) OVER (PARTITION BY video_id ORDER BY start_s, end_s) AS stretch FROM seen) s
     GROUP BY video_id, stretch
-    HAVING max(score) >= min_score
+    HAVING bool_or(keyframe_id IN (SELECT unnest(sure)))
 $$;
-COMMENT ON FUNCTION reel._stretches IS 'Scored keyframes merged into the unbroken stretches whose best score reaches a threshold.';
+COMMENT ON FUNCTION reel._stretches IS 'Scored keyframes merged into the unbroken stretches that hold one of the sure ones.';
 
 CREATE OR REPLACE FUNCTION reel.appearances(
     topic text,
@@ -77,8 +101,11 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     scope CONSTANT reel._scope := (collection, video_ids, NULL);
     examples CONSTANT reel._example[] := reel._topic_examples(topic);
+    doubtful_from CONSTANT double precision := CASE WHEN min_score IS NULL THEN 0.2 END;
     query bytea;
     threshold double precision;
+    scored reel._match[];
+    confirmed bigint[];
     unread bigint;
 BEGIN
     IF min_score NOT BETWEEN 0 AND 1 THEN
@@ -96,15 +123,18 @@ BEGIN
     END IF;
     query := reel._object_query(examples);
     threshold := coalesce(min_score, reel._appearance_threshold(topic, query));
+    scored := ARRAY(
+        SELECT (k.shot_id, k.score, k.keyframe_id, NULL, NULL)::reel._match FROM reel._object_scores(query, scope) k
+        WHERE k.score >= least(0.85 * threshold, doubtful_from) AND NOT EXISTS (
+            SELECT FROM reel.judgments j WHERE j.topic = topic AND j.shot_id = k.shot_id AND NOT j.relevant AND NOT j.imported));
+    confirmed := reel._confirmed(
+        topic, query, (SELECT array_agg(m) FROM unnest(scored) m WHERE m.score >= doubtful_from AND m.score < threshold));
     -- A stretch goes on through keyframes that fall a little short, as when the object blurs or turns.
     RETURN QUERY
     SELECT s.video_id, v.path, s.start_s, s.end_s, s.score
-    FROM reel._stretches(ARRAY(SELECT (k.shot_id, k.score, k.keyframe_id, NULL, NULL)::reel._match
-                               FROM reel._object_scores(query, scope) k
-                               WHERE k.score >= 0.85 * threshold AND NOT EXISTS (
-                                   SELECT FROM reel.judgments j
-                                   WHERE j.topic = topic AND j.shot_id = k.shot_id AND NOT j.relevant AND NOT j.imported)),
-                         threshold) s
+    FROM reel._stretches(
+        ARRAY(SELECT m FROM unnest(scored) m WHERE m.score >= 0.85 * threshold OR m.keyframe_id IN (SELECT unnest(confirmed))),
+        ARRAY(SELECT m.keyframe_id FROM unnest(scored) m WHERE m.score >= threshold) || confirmed) s
     JOIN reel.videos v ON v.video_id = s.video_id
     ORDER BY s.video_id, s.start_s;
 END

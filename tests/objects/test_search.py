@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw
 from pgreel.database.connection import scalar
 from pgreel_extension.pictures import encode_jpeg
 from support.footage import scenery, write_video
-from support.objects import badge, laid_over, overlap
+from support.objects import badge, laid_over, overlap, wordmark
 from support.tiles import png
 
 LOGO, RIVAL = badge(), badge("ROLL", (20, 60, 200))
@@ -164,6 +164,27 @@ def test_a_logo_on_a_transparent_background(db, film, module_pgreel, tmp_path, i
     assert set(found(db, "appearances(%s, collection => %s)", ink, ink)) == set(hits)
     level = 31 if ink == "white" else 0
     assert scalar(db, "SELECT (reel.dominant_color(%s)).colors", [file.read_bytes()]) == [[level] * 3]
+
+
+def test_lettering_counts_by_its_outlines_where_its_score_is_doubtful(db, film, module_pgreel, tmp_path):
+    stills = {
+        "own": laid_over(film[40], wordmark("Nordia"), [400, 60, 180, 54]),
+        "large": laid_over(film[100], wordmark("Nordia"), [100, 200, 240, 72]),
+        "other": laid_over(film[40], wordmark("Velmox"), [400, 60, 180, 54]),
+    }
+    for name, picture in stills.items():
+        Image.fromarray(picture).save(tmp_path / f"{name}.png")
+    module_pgreel("load", tmp_path, "--collection", "words", "--features", "object", "--jobs", 1)
+    db.execute("SELECT reel.add_example('word', %s)", [png(wordmark("Nordia"))])
+    assert set(found(db, "appearances('word', collection => 'words')")) == {"own", "large"}
+    assert not found(db, "appearances('word', reel.appearance_threshold('word'), 'words')")
+
+    hits = found(db, "search_topic('word', collection => 'words')")
+    db.execute("SELECT reel.judge('word', %s, false)", [hits["other"].shot_id])
+    assert set(found(db, "appearances('word', collection => 'words')")) == {"own", "large"}
+    best = max(hits["own"], hits["large"], key=lambda hit: hit.score)
+    db.execute("SELECT reel.judge('word', %s, false)", [best.shot_id])
+    assert not found(db, "appearances('word', collection => 'words')")
 
 
 def test_judgments_move_the_threshold(db, hits):

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from pgreel.features.object import Description, store_descriptions
 from pgreel_extension import vectors
@@ -19,6 +20,13 @@ def badge(word="REEL", color=(220, 30, 40)):
     cv2.ellipse(picture, (90, 55), (86, 51), 0, 0, 360, color, -1, cv2.LINE_AA)
     cv2.putText(picture, word, (22, 73), cv2.FONT_HERSHEY_DUPLEX, 1.8, (255, 255, 255), 5, cv2.LINE_AA)
     return picture
+
+
+def wordmark(word, ink=(20, 20, 90)):
+    """A logo of plain lettering, of 300x90 pixels."""
+    picture = Image.new("RGB", (300, 90), "white")
+    ImageDraw.Draw(picture).text((150, 45), word, ink, ImageFont.load_default(80), "mm", stroke_width=2)
+    return np.array(picture)
 
 
 def laid_over(picture, thing, box):

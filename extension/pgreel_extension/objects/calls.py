@@ -25,22 +25,22 @@ from pgreel_extension.threads import side_by_side
 
 Result = TypeVar("Result")
 
-_REMEMBERED = 256  # More than a query has examples.
+_REMEMBERED = 512  # More than the examples of a query need.
 _results: dict[bytes, Any] = {}
 _queries: deque[tuple[bytes, Query]] = deque(maxlen=4)
 
 
-def _parsed(query: bytes) -> Query:
+def parsed(query: bytes) -> Query:
     """Each call brings a new copy of the bytes, and comparing them is far quicker than hashing them."""
-    for known, parsed in _queries:
+    for known, earlier in _queries:
         if known == query:
-            return parsed
+            return earlier
     _queries.appendleft((query, Query(query)))
     return _queries[0][1]
 
 
-def _remembered(function: Callable[..., Result]) -> Callable[..., Result]:
-    """For what runs the network. A topic is searched again and again, mostly with the same examples.
+def remembered(function: Callable[..., Result]) -> Callable[..., Result]:
+    """For slow work on an example. A topic is searched again and again, mostly with the same examples.
 
     The arguments after `plpy` are kept only as a digest, since an image may be large.
     """
@@ -56,7 +56,7 @@ def _remembered(function: Callable[..., Result]) -> Callable[..., Result]:
     return remembering
 
 
-@_remembered
+@remembered
 def example(
     plpy: Any, number: int, image: bytes, area: Numbers, box: Numbers, mask: bytes | None, patches: bytes, columns: int
 ) -> bytes:
@@ -70,22 +70,22 @@ def example(
 
 
 def score(query: bytes, patches: bytes, columns: int) -> float:
-    return _parsed(query).score(Cells.read(patches, columns))
+    return parsed(query).score(Cells.read(patches, columns))
 
 
-@_remembered
+@remembered
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
     marked = read_marked(image, area, box, mask)
     frames = _described(plpy, [staged(marked, share) for share in (0.02, 0.04, 0.08)])
-    mean = float(np.mean([_parsed(query).score(frame) for frame in frames]))
+    mean = float(np.mean([parsed(query).score(frame) for frame in frames]))
     return mean * STAGED_SHARE if is_cutout(marked, mask) else mean
 
 
 def title_score(plpy: Any, query: bytes) -> float:
-    return max(map(_parsed(query).score, _title_cards(plpy)))
+    return max(map(parsed(query).score, _title_cards(plpy)))
 
 
-@_remembered
+@remembered
 def _title_cards(plpy: Any) -> list[Cells]:
     return _described(plpy, title_cards())
 
@@ -102,7 +102,7 @@ def _described(plpy: Any, frames: list[Picture]) -> list[Cells]:
 
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:
     x, y, width, height = Box.inside(area, 2**31 - 1, 2**31 - 1)
-    (top, left), (bottom, right) = _parsed(query).locate(Cells.read(patches, columns)) * [height, width]
+    (top, left), (bottom, right) = parsed(query).locate(Cells.read(patches, columns)) * [height, width]
     return [x + int(left), y + int(top), math.ceil(right) - int(left), math.ceil(bottom) - int(top)]
 
 
@@ -119,7 +119,7 @@ def probe_from(query: bytes, codes: list[str]) -> str:
 
 @lru_cache(maxsize=4)
 def _first_probes(query: bytes) -> Floats:
-    return first_probes(_parsed(query).positive)
+    return first_probes(parsed(query).positive)
 
 
 def _bit_string(vector: Floats) -> str:

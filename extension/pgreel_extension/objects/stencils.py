@@ -1,0 +1,113 @@
+"""Whether a picture repeats the very outlines of a flat object. To the network, one word is much like another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from pgreel_extension.marks import Marked
+from pgreel_extension.objects.views import coverage
+
+Gray = NDArray[Any]
+Corners = NDArray[np.float64]
+"""The top left and bottom right of a box, as shares of a picture's height and width."""
+
+_PIXELS = 2500
+_STRIPS = 5
+_LEAST_FIT = 0.6
+_LEAD = 0.1
+_LEAST_INTRICACY = 0.025
+
+_SIZES, _REACH = np.geomspace(0.5, 2, 13), 1.3
+"""How large the object may be against the box that the network gives, and how far from its center it may extend."""
+_ROUGH, _LEAST_ROUGH_FIT = 0.55, 0.3
+"""The scale at which a stencil is first looked for, and the correlation that makes it worth aligning."""
+_STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-3)
+_MOST_STRETCH = 1.5
+
+
+class Stencil:
+    """The outlines of an example."""
+
+    def __init__(self, example: Marked) -> None:
+        gray = cv2.cvtColor(example.box.cut(example.picture), cv2.COLOR_RGB2GRAY)
+        edges = _edges(_scaled(gray, math.sqrt(_PIXELS / gray.size)))
+        self._weights = cv2.dilate(np.asarray(coverage(example, *edges.shape)), np.ones((3, 3))) / np.float32(255)
+        self._edges = edges * self._weights
+        self._energies = _by_strip(self._edges**2)
+        self._marked = self._energies > 0.2 * self._energies.mean()
+        self._rough = [_scaled(self._edges, _ROUGH * size) for size in _SIZES]
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it has corners all over. A few plain lines or curves recur in any footage."""
+        strengths = cv2.cornerEigenValsAndVecs(self._edges, 5, 3)[..., :2].clip(1e-6)
+        corners = strengths.min(axis=2)
+        spread = corners.mean() ** 2 / (corners**2).mean()
+        return self._marked.sum() >= _STRIPS - 1 and spread * corners.sum() / strengths.sum() >= _LEAST_INTRICACY
+
+    def fit(self, picture: Gray, corners: Corners) -> float:
+        """The correlation of its worst strip with what lies in or near a box, once the two are aligned."""
+        size = np.maximum((corners[1] - corners[0]) * picture.shape, 10)
+        scale = math.sqrt(_PIXELS / size.prod())
+        center = corners.mean(axis=0) * picture.shape
+        reach = _REACH * np.maximum(size, np.divide(self._edges.shape, scale)) + 8
+        (top, left), (bottom, right) = np.maximum(center - reach, 0).astype(int), (center + reach).astype(int)
+        part = picture[top:bottom, left:right]
+        if (place := self._find(part, scale)) is None or (seen := self._aligned(*place)) is None:
+            return 0.0
+        fits = _by_strip(seen * self._edges) / np.sqrt(self._energies * _by_strip(seen**2) + 1)
+        return float(min(fits[self._marked], default=0))
+
+    def _find(self, part: Gray, scale: float) -> tuple[Gray, Gray] | None:
+        """The part's edges at the stencil's own size, and the likeliest center of the object in them."""
+        rough, places = _edges(_scaled(part, _ROUGH * scale), _ROUGH), []
+        for each in self._rough:
+            if each.shape[0] <= rough.shape[0] and each.shape[1] <= rough.shape[1]:
+                _, fit, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(rough, each, cv2.TM_CCORR_NORMED))
+                places.append((fit * each.size**0.3, fit, (y, x), each.shape))  # A small one fits by chance more often.
+        if not places or max(places)[1] < _LEAST_ROUGH_FIT:
+            return None
+        *_, corner, shape = max(places)
+        edges = _edges(_scaled(part, _ROUGH * scale * max(self._edges.shape) / max(shape)))
+        return edges, (corner + np.divide(shape, 2)) / rough.shape * edges.shape
+
+    def _aligned(self, edges: Gray, center: Gray) -> Gray | None:
+        """What lies under the stencil after the best slight turn, slant and stretch."""
+        top, left = center - np.divide(self._edges.shape, 2)
+        warp: Gray = np.array([[1, 0, left], [0, 1, top]], np.float32)
+        try:
+            _, warp = cv2.findTransformECC(self._edges, edges, warp, cv2.MOTION_AFFINE, _STEPS, None, 1)  # type: ignore[call-overload]
+        except cv2.error:  # It does not converge.
+            return None
+        if not all(1 / _MOST_STRETCH < each < _MOST_STRETCH for each in np.linalg.svd(warp[:, :2], compute_uv=False)):
+            return None
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        return self._weights * cv2.warpAffine(edges, warp, self._edges.shape[::-1], flags=flags)
+
+
+def shows(picture: Gray, corners: Corners, positives: Sequence[Stencil], negatives: Sequence[Stencil]) -> bool:
+    """Whether a positive stencil fits in or near a box, and clearly better than every negative one."""
+    fit = max((each.fit(picture, corners) for each in positives), default=0)
+    return fit >= _LEAST_FIT and all(each.fit(picture, corners) < fit - _LEAD for each in negatives)
+
+
+def _scaled(picture: Gray, scale: float) -> Gray:
+    size = [max(1, round(scale * side)) for side in picture.shape[::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+
+
+def _edges(picture: Gray, scale: float = 1) -> Gray:
+    levels = picture.astype(np.float32)
+    return cv2.GaussianBlur(levels, (0, 0), 0.9 * scale) - cv2.GaussianBlur(levels, (0, 0), 2.5 * scale)
+
+
+def _by_strip(values: Gray) -> Gray:
+    """Sums over strips across the longer side, so that a word with one other letter does not fit."""
+    line = values.sum(axis=int(np.argmin(values.shape)))
+    return np.add.reduceat(line, np.arange(_STRIPS) * len(line) // _STRIPS)

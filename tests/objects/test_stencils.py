@@ -1,0 +1,66 @@
+"""Telling flat objects apart by their outlines."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pgreel_extension.marks import Marked
+from pgreel_extension.objects.stencils import Stencil, shows
+from pgreel_extension.pictures import Box
+from support.footage import scenery
+from support.objects import laid_over, wordmark
+
+BOX = [150, 90, 130, 39]
+CORNERS = np.array([[90 / 252, 150 / 448], [129 / 252, 280 / 448]])
+
+
+def stencil(picture, seen=None):
+    return Stencil(Marked(picture, Box(0, 0, picture.shape[1], picture.shape[0]), seen))
+
+
+def frame(thing, seed=0, degrees=0):
+    picture = cv2.cvtColor(laid_over(scenery(seed, 448, 252), thing, BOX), cv2.COLOR_RGB2GRAY)
+    return cv2.warpAffine(picture, cv2.getRotationMatrix2D((215, 110), degrees, 1), (448, 252))
+
+
+@given(st.integers(0, 99), st.floats(-2, 2), st.floats(0.75, 1.4), st.floats(-0.02, 0.02))
+def test_a_word_is_found_near_a_rough_box_and_another_word_is_not(seed, degrees, size, shift):
+    center = CORNERS.mean(axis=0)
+    corners = center + shift + size * (CORNERS - center)
+    positives = [stencil(wordmark("Nordia"))]
+    assert shows(frame(wordmark("Nordia"), seed, degrees) // 2, corners, positives, [])
+    for other in "Velmox", "Nordex":
+        assert not shows(frame(wordmark(other), seed, degrees), corners, positives, [])
+
+
+def test_a_negative_example_with_the_same_outlines_leaves_it_to_the_score():
+    picture, positives = frame(wordmark("Nordia")), [stencil(wordmark("Nordia"))]
+    assert shows(picture, CORNERS, positives, [stencil(wordmark("Velmox"))])
+    assert not shows(picture, CORNERS, positives, [stencil(wordmark("Nordia", (150, 0, 0)))])
+
+
+def test_what_lies_outside_a_mask_does_not_count():
+    example, seen = wordmark("Nordia"), np.zeros((90, 300), bool)
+    seen[:, :235] = True
+    example[:, 245:] = np.kron(np.random.default_rng(0).integers(0, 255, (18, 11, 1)), np.ones((5, 5, 3)))
+    assert shows(frame(wordmark("Nordia")), CORNERS, [stencil(example, seen)], [])
+    assert not shows(frame(wordmark("Nordia")), CORNERS, [stencil(example)], [])
+
+
+def test_plain_shapes_make_no_stencil():
+    blank = np.zeros((120, 120, 3), np.uint8)
+    disc = cv2.circle(blank.copy(), (60, 60), 50, (255, 255, 255), -1, cv2.LINE_AA)
+    pole = cv2.line(blank.copy(), (50, 0), (70, 120), (255, 255, 255), 9, cv2.LINE_AA)
+    assert [stencil(each).is_distinctive for each in (blank, disc, pole)] == [False] * 3
+    assert stencil(wordmark("Nordia")).is_distinctive
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 4000), (3000, 2), (7, 9)])
+@pytest.mark.parametrize("corners", [[[0, 0], [1, 1]], [[1, 1], [1, 1]], [[0, 0], [0, 1]]])
+def test_odd_sizes_fit_nothing(size, corners):
+    random = np.random.default_rng(0)
+    odd, usual = stencil(random.integers(0, 255, (*size, 3), np.uint8)), stencil(wordmark("Nordia"))
+    assert not shows(np.zeros((252, 448), np.uint8), np.array(corners, float), [odd], [])
+    assert not shows(random.integers(0, 255, size, np.uint8), np.array(corners, float), [usual], [])
