@@ -81,6 +81,16 @@ def test_the_rate_and_size_are_those_seen_longest_unless_given(module_db, ids, t
             assert (stream.width, stream.height, stream.average_rate) == shape
 
 
+def test_sound_keeps_its_place_in_a_cut_between_the_frames_of_a_slideshow(module_db, module_pgreel, tmp_path):
+    seconds = np.arange(4 * SOUND_RATE) / SOUND_RATE
+    write_video(tmp_path / "slides.mp4", list(numbered(0, 4)), rate=1, sound=np.sin(2000 * seconds) * (seconds >= 2))
+    module_pgreel("load", tmp_path / "slides.mp4", "--features", "")
+    (video_id,) = module_db.execute("SELECT max(video_id) FROM reel.videos").fetchone()
+    write_clips(module_db, [(video_id, 1.4, 3.4)], tmp_path / "reel.mp4", rate=Fraction(25))
+    assert numbers_in(tmp_path / "reel.mp4").index(2) == 15
+    assert np.argmax(np.abs(sound_of(tmp_path / "reel.mp4")) > 0.2) / 48_000 == pytest.approx(0.6, abs=0.01)
+
+
 def test_handles_stop_at_the_ends_and_never_repeat_a_frame(module_db, ids, tmp_path):
     clips = [(ids["pal.mp4"], 0.08, 0.4), (ids["pal.mp4"], 0.6, 1), (ids["pal.mp4"], 5.6, 6)]
     write_clips(module_db, clips, tmp_path / "reel.mp4", handles_s=0.2)

@@ -87,15 +87,16 @@ class _Film:
     def _add_sound(self, video: Video | None, clip: Clip) -> None:
         """Its length is counted from the film's start, so it never drifts."""
         count = round((self.frames + clip.length(self.rate)) / self.rate * SAMPLE_RATE) - self.samples
-        for samples in _sound(video, clip, count):
+        for samples in _sound(video, clip, self.rate, count):
             frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
             frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, self.samples, Fraction(1, SAMPLE_RATE)
             self.container.mux(self.audio.encode(frame))
             self.samples += frame.samples
 
 
-def _sound(video: Video | None, clip: Clip, count: int) -> Iterator[NDArray[np.float32]]:
-    start_s = float(clip.start_frame / clip.source.rate)
+def _sound(video: Video | None, clip: Clip, rate: Fraction, count: int) -> Iterator[NDArray[np.float32]]:
+    """At the source's own rate, the pictures begin with a whole frame. At another, they begin at the clip's time."""
+    start_s = float(clip.start_frame / rate) if rate == clip.source.rate else clip.start_s
     for first in range(0, count, _SOUND_STEP):
         numbers = np.arange(first, min(first + _SOUND_STEP, count))
         if video is None:
