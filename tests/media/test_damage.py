@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -89,7 +90,7 @@ def test_a_joined_recording_with_streams_of_its_own_is_not_dropped_in_silence(tm
     (tmp_path / "joined.ts").write_bytes(b"".join(parts[name].read_bytes() for name in order))
     times, damage = times_and_damage(tmp_path / "joined.ts")
     assert len(times) == 500 * order.count("a")
-    assert "from about 19." in damage and "another recording" in damage
+    assert re.search(r"from about (19\.|20\.0).*another recording", damage)
 
 
 def test_a_stream_that_begins_late_does_no_harm(tmp_path):

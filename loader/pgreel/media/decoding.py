@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -12,7 +11,7 @@ from pgreel.media.container import Container, Packet
 
 MAX_FRAME_PIXELS = 8192 * 4608
 _STRAY_S = 0.5
-"""How far a timestamp may step back without starting a new count."""
+"""How far a timestamp may be out of line and still be believed."""
 
 Timed = tuple[av.VideoFrame, float, float]
 """A frame, its time and how long it is shown."""
@@ -29,9 +28,8 @@ class PictureDecoder:
         self._ticks = Fraction(self._stream.time_base or 0).as_integer_ratio()
         self._by_decoding_order = container.lacks_display_times
         self.origin_s = origin_s
-        self._shift_s = 0.0
-        self._latest_packet_s = -math.inf
-        self._has_restarted = False
+        self._latest_stamp: int | None = None
+        self._leaping: av.VideoFrame | None = None
         self._last_s: float | None = None
         self._longest_s = 0.0
         self.end_s = 0.0
@@ -48,50 +46,61 @@ class PictureDecoder:
 
     def decode(self, packet: Packet | None) -> Iterator[Timed]:
         """Take a packet, or None at the end."""
-        if packet is not None and packet.is_corrupt and not self._container.may_restart:
-            self._note_fault()  # The file ends within it.
-            return
-        if packet is not None and (stamp := packet.pts if packet.dts is None else packet.dts) is not None:
-            self._has_restarted |= self._seconds(stamp) <= self._latest_packet_s - _STRAY_S
-            self._latest_packet_s = self._seconds(stamp)
+        for frame in self._frames_of(packet):
+            if self._leaping is not None:
+                yield from self._timed(self._leaping, is_stray=self._is_stray(self._leaping, frame))
+                self._leaping = None
+            if self._last_s is not None and self._time_of(frame) > self._last_s + _STRAY_S:
+                self._leaping = frame  # What follows will show whether to believe it.
+            else:
+                yield from self._timed(frame)
+        if packet is None and self._leaping is not None:
+            yield from self._timed(self._leaping)
+            self._leaping = None
+
+    def _frames_of(self, packet: Packet | None) -> list[av.VideoFrame]:
+        if packet is not None:
+            if packet.is_corrupt and not self._container.may_restart:
+                self._note_fault()  # The file ends within it.
+                return []
+            self._latest_stamp = packet.pts
         try:
-            frames = self._stream.decode(packet)
+            return self._stream.decode(packet)
         except av.EOFError:  # Told of the end twice.
-            return
+            pass
         except av.FFmpegError as error:
             self.error = error.strerror
             self._note_fault()
-            return
-        for frame in frames:
-            time_s = self._time_of(frame)
-            if frame.is_corrupt or time_s is None:
+        return []
+
+    def _is_stray(self, frame: av.VideoFrame, following: av.VideoFrame) -> bool:
+        """Whether neither the next frame nor the packets have followed a leap."""
+        if frame.pts is None or following.pts is None or self._latest_stamp is None or self._by_decoding_order:
+            return False
+        return self._seconds(frame.pts - max(following.pts, self._latest_stamp)) > _STRAY_S
+
+    def _timed(self, frame: av.VideoFrame, *, is_stray: bool = False) -> list[Timed]:
+        time_s = self.end_s if is_stray else self._time_of(frame)
+        if self._last_s is not None and time_s <= self._last_s:
+            if time_s <= self._last_s - _STRAY_S:  # From before some damage, and let go only after later frames.
                 self._note_fault()
-            if time_s is None:
-                continue
-            duration_s = self._seconds(frame.duration) if frame.duration > 0 else self._period_s
-            self._longest_s = max(self._longest_s, time_s - (self._last_s or 0))
-            self._last_s, self.end_s = time_s, time_s + duration_s
-            yield frame, time_s, duration_s
+                return []
+            time_s = self._last_s + self._period_s / 10  # Later frames keep their timestamps.
+        if frame.is_corrupt:
+            self._note_fault()
+        duration_s = self._seconds(frame.duration) if frame.duration > 0 else self._period_s
+        self._longest_s = max(self._longest_s, time_s - (self._last_s or 0))
+        self._last_s, self.end_s = time_s, time_s + duration_s
+        return [(frame, time_s, duration_s)]
 
     def _seconds(self, ticks: int) -> float:
         return ticks * self._ticks[0] / self._ticks[1]
 
-    def _time_of(self, frame: av.VideoFrame) -> float | None:
-        """None for a frame from before some damage, which the decoder lets go only after later ones."""
+    def _time_of(self, frame: av.VideoFrame) -> float:
         stamp = frame.dts if self._by_decoding_order else frame.pts
         if self.origin_s is None:
             self.origin_s = self._seconds(stamp or 0)
-        if stamp is None:
-            return self.end_s
-        time_s = self._seconds(stamp) - self.origin_s + self._shift_s
-        if self._last_s is None or time_s > self._last_s:
-            return time_s
-        if time_s > self._last_s - _STRAY_S:  # Later frames keep their timestamps.
-            return self._last_s + self._period_s / 10
-        if not self._has_restarted:
-            return None
-        self._shift_s += self.end_s - time_s
-        return self.end_s
+        return self.end_s if stamp is None else self._seconds(stamp) - self.origin_s
 
     def _note_fault(self) -> None:
         if self._last_s is not None:  # A capture may well begin between key frames.

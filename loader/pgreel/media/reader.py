@@ -21,7 +21,7 @@ from pgreel.media.sound import Samples, SoundDecoder, Stretch, choose_track
 from pgreel_extension.errors import InputError
 
 _SAME_S = 0.0006  # Matroska rounds times to milliseconds.
-_SOUND_LEAD_S = 1.0  # Sound may be stored ahead of its picture, and its decoder needs a run-up.
+_SOUND_LEAD_S = 1.0  # Its decoder needs a run-up.
 _EARLY_PACKETS = 4096
 _AHEAD_PIXELS = 24_000_000
 
@@ -106,10 +106,9 @@ class Video:
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[VideoFrame]:
         """The frames whose time lies in a range."""
-        with self._reopen(start_s) as (container, packets):
+        with self._reopen(self._container.video.index, start_s) as (container, packets):
             decoder = PictureDecoder(container, self._threads, self._origin_s)
-            own = (packet for packet in packets if packet.stream_index == container.video.index)
-            decoded = itertools.chain.from_iterable(map(decoder.decode, itertools.chain(own, [None])))
+            decoded = itertools.chain.from_iterable(map(decoder.decode, itertools.chain(packets, [None])))
             for number, (source, time_s, duration_s) in enumerate(decoded):
                 if time_s >= end_s - _SAME_S:
                     return
@@ -121,10 +120,9 @@ class Video:
         samples = np.zeros((channels, max(0, round((end_s - start_s) * rate))), np.float32)
         if self._track is None:
             return samples
-        with self._reopen(start_s - _SOUND_LEAD_S) as (container, packets):
+        with self._reopen(self._track, start_s - _SOUND_LEAD_S) as (container, packets):
             decoder = self._sound_decoder(container, rate, channels)
-            own = (packet for packet in packets if packet.stream_index == self._track)
-            for time_s, heard in itertools.chain.from_iterable(map(decoder.decode, itertools.chain(own, [None]))):
+            for time_s, heard in itertools.chain.from_iterable(map(decoder.decode, itertools.chain(packets, [None]))):
                 offset = round(time_s * rate) - round(start_s * rate)
                 first, last = max(0, offset), min(samples.shape[1], offset + heard.shape[1])
                 if first < last:
@@ -141,28 +139,29 @@ class Video:
             seen = set()
             for place in sorted(range(count), key=lambda place: abs(2 * place - count)):
                 container.seek(self._origin_s + self.duration_s * (place + 0.5) / count)
-                packet = _next_key_packet(container, self._read(container))
+                packet = next(filter(_is_key, _of(container.video.index, self._read(container))), None)
                 if packet is not None and packet.pos not in seen:
                     seen.add(packet.pos)
                     for source in decode_alone(container, packet):
                         yield VideoFrame(source, self.screen, 0.0, 0.0)
 
     @contextmanager
-    def _reopen(self, start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
-        """The file anew, with its packets from the last key frame at or before a time."""
-        stamp_s = self._origin_s + start_s + _SAME_S - (0.5 if self._container.lacks_display_times else 0)
+    def _reopen(self, stream: int, start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
+        """The file anew, with one stream's packets from the last key packet at or before a time."""
+        reordering_s = 0.5 + 4 / self.frame_rate if self._container.lacks_display_times else 0
+        stamp_s = self._origin_s + start_s + _SAME_S - reordering_s
         # A seek can land late, so try earlier places. The last resort is to read, without decoding, from the start.
-        for lead_s in () if self._container.may_restart else (0, 2, 20):
+        for lead_s in (0, 2, 20) if self._container.can_seek else ():
             if stamp_s - lead_s > self._origin_s + _SAME_S:
                 with closing(Container(self.path)) as container:
                     container.seek(stamp_s - lead_s)
-                    packets = container.packets()
-                    key = _next_key_packet(container, packets)
-                    if key is not None and _stamp_s(container, key) <= stamp_s:
+                    packets = _of(stream, container.packets())
+                    key = next(filter(_is_key, packets), None)
+                    if key is not None and (key_s := _stamp_s(container, key)) is not None and key_s <= stamp_s:
                         yield container, _skip_to(container, itertools.chain([key], packets), stamp_s)
                         return
         with closing(Container(self.path)) as container:
-            yield container, _skip_to(container, container.packets(), stamp_s)
+            yield container, _skip_to(container, _of(stream, container.packets()), stamp_s)
 
 
 @contextmanager
@@ -174,24 +173,28 @@ def open_video(
         yield Video(path, container, threads, hasty, on_progress)
 
 
-def _stamp_s(container: Container, packet: Packet) -> float:
+def _of(stream: int, packets: Iterator[Packet]) -> Iterator[Packet]:
+    return (packet for packet in packets if packet.stream_index == stream)
+
+
+def _is_key(packet: Packet) -> bool:
+    return packet.is_keyframe or packet.stream.type == "audio"
+
+
+def _stamp_s(container: Container, packet: Packet) -> float | None:
     stamp = packet.dts if container.lacks_display_times else packet.pts
-    return math.inf if stamp is None else seconds(stamp, container.video)
-
-
-def _next_key_packet(container: Container, packets: Iterator[Packet]) -> Packet | None:
-    return next((each for each in packets if each.stream_index == container.video.index and each.is_keyframe), None)
+    return None if stamp is None else seconds(stamp, packet.stream)
 
 
 def _skip_to(container: Container, packets: Iterator[Packet], stamp_s: float) -> Iterator[Packet]:
-    """Drop the packets before the last key frame at or before a timestamp."""
+    """Drop the packets before the last key packet at or before a timestamp."""
     held: list[Packet] = []
     for packet in packets:
         held.append(packet)
-        if packet.stream_index == container.video.index:
-            if _stamp_s(container, packet) > stamp_s or len(held) > _EARLY_PACKETS:
-                break
-            if packet.is_keyframe:
-                held = [packet]
+        packet_s = _stamp_s(container, packet)  # A program stream stamps only some packets, and a raw stream none.
+        if len(held) > _EARLY_PACKETS or (len(held) == 1 if packet_s is None else packet_s > stamp_s):
+            break
+        if packet_s is not None and _is_key(packet):
+            held = [packet]
     yield from held
     yield from packets

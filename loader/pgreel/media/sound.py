@@ -18,6 +18,7 @@ Stretch = tuple[float, Samples]
 """A start time, and channels × samples."""
 
 _DRIFT_S = 0.08
+_OPENING_DRIFT_S = 0.01  # A fragmented MP4 delays its sound by a gap after the first frame.
 _TRIAL_S = 30.0
 _SILENCE = 0.001  # -60 dB
 
@@ -44,8 +45,10 @@ class SoundDecoder:
         for frame in frames:
             time_s = self._due_s if frame.pts is None else frame.pts * self._tick_s - self._origin_s
             form = (frame.format.name, frame.layout.name, frame.sample_rate)
-            if form != self._form or abs(time_s - self._due_s) > _DRIFT_S:
-                yield from self._resample(ending=True)
+            if form != self._form or abs(time_s - self._due_s) > (_DRIFT_S if self._given else _OPENING_DRIFT_S):
+                # What waits may have leapt ahead by a wrong timestamp, and would shut out all sound up to there.
+                if self._position <= max(self._given, time_s * self._rate):
+                    yield from self._resample(ending=True)
                 self._waiting = av.AudioFifo()
                 self._resampler = av.AudioResampler("flt", frame.layout, self._rate, frame_size=self._rate)
                 self._form, self._due_s, self._position = form, time_s, round(time_s * self._rate)
