@@ -18,7 +18,7 @@ Stretch = tuple[float, Samples]
 """A start time, and channels × samples."""
 
 _DRIFT_S = 0.08
-_OPENING_DRIFT_S = 0.01  # A fragmented MP4 delays its sound by a gap after the first frame.
+_OPENING_DRIFT_S = 0.03  # A fragmented MP4 delays its sound by a gap after the first frame.
 _TRIAL_S = 30.0
 _SILENCE = 0.001  # -60 dB
 
