@@ -101,6 +101,15 @@ def test_an_upload_past_the_limit_is_refused_unread(ask):
     assert ask("api/images", {}, Transfer_Encoding="chunked").status in (400, 411)
 
 
+def test_an_upload_that_breaks_off_leaves_no_traceback(module_pgreel):
+    with reviewing(module_pgreel.environment) as address:
+        connection = http.client.HTTPConnection(urlsplit(address).netloc)
+        headers = {"Content-Length": "9", "Expect": "100-continue"}
+        connection.request("POST", f"{urlsplit(address).path}api/images", headers=headers)
+        assert b"100 Continue" in connection.sock.recv(100)
+        connection.close()
+
+
 @pytest.mark.parametrize(
     "path", ["../server.py", "..%2Fserver.py", "%2e%2e/server.py", "api/images/..%2F..%2Fserver.py"]
 )

@@ -17,6 +17,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from psycopg_pool import PoolTimeout
+from starlette.requests import ClientDisconnect
 
 from pgreel.database.connection import connect, describe, resolve
 from pgreel.messages import explain, say
@@ -46,11 +47,19 @@ def serve(dsn: str | None, port: int, searcher: str | None) -> None:
         app = Guards(_application(Site(dsn, searcher, Path(folder))), token)
         config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none")
         say(f"Reviewing {database}. Open this address, and press Ctrl+C to stop.")
-        print(f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/", flush=True)
-        _Server(config).run([listener])
+        _Server(config, f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/").run([listener])
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, address: str) -> None:
+        super().__init__(config)
+        self.address = address
+
+    async def main_loop(self) -> None:
+        """The address comes only now, since a signal during the start may be lost or end in a traceback."""
+        print(self.address, flush=True)
+        await super().main_loop()
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Hang up first: a paused video never finishes its download, and this cancels searches. Writes go on."""
         for connection in list(self.server_state.connections):
@@ -86,7 +95,7 @@ def _application(site: Site) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    for kind in (psycopg.Error, PgreelError, OSError, UnicodeError, RequestValidationError):
+    for kind in (psycopg.Error, PgreelError, OSError, UnicodeError, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _failure)
     return app
 

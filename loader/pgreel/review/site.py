@@ -27,12 +27,20 @@ class Site:
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # The page reports a lost connection.
         options: dict[str, Any] = {
             "kwargs": {"autocommit": True, "fallback_application_name": "pgreel review", "client_encoding": "UTF8"},
-            "check": AsyncConnectionPool.check_connection,
+            "check": self._check,
             "max_lifetime": _A_YEAR_S,
             "open": False,
         }
         self.quick = AsyncConnectionPool(dsn, min_size=3, timeout=10, configure=_configure, **options)
         self.warm = AsyncConnectionPool(dsn, min_size=2, timeout=120, configure=_warm_up, **options)
+
+    async def _check(self, connection: psycopg.AsyncConnection[Any]) -> None:
+        """A restart ends all connections, and a pool would pause longer after each one that it finds dead."""
+        try:
+            await AsyncConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            await asyncio.gather(self.quick.check(), self.warm.check())
+            raise
 
     async def value(self, query: str, *parameters: Any) -> Any:
         """The first value of the first row, or None without a row."""
