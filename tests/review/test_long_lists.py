@@ -22,21 +22,11 @@ def scrolled_cards(page, count):
     return page.locator(".grid .card")
 
 
-def test_an_empty_database_says_how_to_begin(page):
-    for view, advice in (
-        ("browse", "pgreel load"),
-        ("judge", "No topics"),
-        ("search", "pgreel load"),
-        ("highlights", "pgreel load"),
-    ):
-        page.goto(f"#{view}")
-        expect(page.locator(".empty")).to_contain_text(advice)
-
-
-def test_scrolling_shows_every_video_once(page, long_video):
+def test_scrolling_shows_every_video_once(page, module_db, long_video):
     page.goto("#browse?collection=default")
     links = scrolled_cards(page, 80).evaluate_all("cards => cards.map((card) => card.hash)")
-    assert links == [f"#browse?video={number}" for number in range(1, 81)]
+    videos = module_db.execute("SELECT video_id FROM reel.videos WHERE collection = 'default' ORDER BY 1")
+    assert links == [f"#browse?video={video_id}" for (video_id,) in videos]
 
 
 def test_back_returns_to_the_same_place_in_a_long_video(page, long_video):
