@@ -24,6 +24,11 @@ COMMENT ON FUNCTION reel._accepted_cards IS 'The k shots that were last accepted
 CREATE OR REPLACE FUNCTION reel._record_judgments(topic text, verdicts jsonb, judged_by text, elapsed_s double precision)
 RETURNS jsonb
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('%s has meanwhile %s shot %s, on another page', j.judged_by,
+                               CASE WHEN j.relevant THEN 'accepted' ELSE 'rejected' END, j.shot_id))
+    FROM jsonb_to_recordset(verdicts) v (shot_id bigint, was boolean, relevant boolean)
+    JOIN reel.judgments j ON j.topic = $1 AND j.shot_id = v.shot_id AND NOT j.imported
+    WHERE j.relevant IS DISTINCT FROM v.was AND j.relevant IS DISTINCT FROM v.relevant;
     SELECT reel.unjudge(topic, v.shot_id)
     FROM jsonb_to_recordset(verdicts) v (shot_id bigint, relevant boolean) WHERE v.relevant IS NULL;
     SELECT reel.judge(topic, v.shot_id, v.relevant, judged_by, elapsed_s, v.keyframe_id, v.box)
@@ -31,7 +36,7 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     WHERE v.relevant IS NOT NULL;
     SELECT reel._topic_card(topic)
 $$;
-COMMENT ON FUNCTION reel._record_judgments IS 'Store several judgments together. A verdict of NULL takes one back.';
+COMMENT ON FUNCTION reel._record_judgments IS 'Store several judgments together, unless one overturns a judgment that the page has not seen. NULL takes one back.';
 
 CREATE OR REPLACE FUNCTION reel._export_judged(run text, topics text[], collection text, as_xml boolean) RETURNS text
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$

@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import xml.etree.ElementTree as ET
+from contextlib import contextmanager
 
 import av
 import numpy as np
@@ -45,11 +46,18 @@ def footage(tmp_path_factory, module_pgreel):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def nothing_left_behind(module_db):
+    """Set up before the page, so this runs once that is closed."""
+    yield
+    module_db.execute("SELECT reel.remove_topic(name) FROM reel.topics")
+    module_db.execute("SELECT reel.remove_model(name) FROM reel.models WHERE name = 'indoor'")
+
+
 @pytest.fixture
 def topic(module_db):
     module_db.execute("SELECT reel.add_example(%s, %s::bigint, '{20,20,80,80}')", [MARKUP, keyframe_of(module_db, 2)])
-    yield MARKUP
-    module_db.execute("SELECT reel.remove_topic(%s)", [MARKUP])
+    return MARKUP
 
 
 def video_named(db, name):
@@ -78,9 +86,16 @@ def expect_counts(page, accepted, judged):
     expect(page.locator(".figures")).to_have_text(re.compile(f"^{accepted}accepted{judged}judged"))
 
 
-def open_topic(page, on_judgment=None):
-    if on_judgment:  # Chromium takes a moment to apply or drop a route on a page that is already open.
-        page.route("**/api/judgments", on_judgment)
+@contextmanager
+def held_up(db):
+    """Keep the server from writing judgments."""
+    with db.transaction():
+        db.execute("LOCK reel.judgments IN EXCLUSIVE MODE")
+        yield
+
+
+def open_topic(page):
+    """Set any route before this: Chromium takes a moment to apply one to a page that is already open."""
     page.goto("#judge")
     page.get_by_role("link", name=MARKUP).click()
     return shots_in(page, ".board")
@@ -212,7 +227,6 @@ def test_a_search_becomes_a_topic(page, module_db):
     example = module_db.execute("SELECT topic, keyframe_id, box FROM reel.examples").fetchone()
     assert example == ("flag", keyframe_of(module_db, 2), [20, 20, 80, 80])
     assert not judgments(module_db)
-    module_db.execute("SELECT reel.remove_topic('flag')")
 
 
 def test_an_image_joins_a_topic_as_a_negative_example_and_can_be_removed(page, topic, module_db, footage):
@@ -285,15 +299,13 @@ def test_undo_takes_back_a_page_a_shot_and_what_came_before_a_reload(page, topic
 
 
 def test_pages_turn_without_the_server_until_every_shot_was_shown_once(page, topic, module_db):
-    held = []  # Judgments go in order, so the others wait behind the first.
-    seen = open_topic(page, on_judgment=lambda route: route.continue_() if held else held.append(route))
-    for _ in range(4):
+    seen = open_topic(page)
+    with held_up(module_db):
+        for _ in range(4):
+            page.keyboard.press("Enter")
+            seen += shots_in(page, ".board")
         page.keyboard.press("Enter")
-        seen += shots_in(page, ".board")
-    assert not judgments(module_db)
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Nothing is left to judge")).to_be_visible()
-    held[0].continue_()
+        expect(page.get_by_text("Nothing is left to judge")).to_be_visible()
     expect_counts(page, accepted=0, judged=25)
     assert sorted(seen) == scalar(module_db, "SELECT array_agg(shot_id ORDER BY shot_id) FROM reel.shots")
 
@@ -312,11 +324,87 @@ def test_a_box_dragged_while_judging_is_stored_with_the_accepted_shot(page, topi
 
 
 def test_a_judgment_that_is_not_stored_stops_the_judging(page, topic, module_db):
-    open_topic(page, on_judgment=lambda route: route.abort())
+    page.route("**/api/judgments", lambda route: route.abort())
+    open_topic(page)
     page.keyboard.press("1")
     expect(page.get_by_role("alert")).to_contain_text("A judgment was not stored")
     expect(page.get_by_role("button", name=re.compile("Reject|Next"))).to_be_disabled()
+    expect(page.locator(".thumbnails.accepted")).to_be_hidden()
+    page.get_by_role("button", name="Export run").click()
+    page.get_by_role("button", name="Download").click()
+    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("A judgment was not stored")
     assert not judgments(module_db)
+
+
+def test_a_judgment_that_fails_after_its_view_was_left_is_reported(page, topic, module_db):
+    open_topic(page)
+    with held_up(module_db):
+        page.keyboard.press("1")
+        page.get_by_role("link", name="Browse").click()
+        expect(page.get_by_role("heading", name="Collections")).to_be_visible()
+        assert not page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+        module_db.execute("SELECT reel.remove_topic(%s)", [topic])
+    expect(page.locator("#toast")).to_contain_text("A judgment was not stored")
+
+
+def test_a_change_of_filter_waits_for_the_judgments_so_far(page, topic, module_db):
+    first = open_topic(page)
+    with held_up(module_db):
+        page.keyboard.press("1")
+        page.keyboard.press("Enter")
+        with page.expect_request_finished(lambda request: request.url.endswith("/overview")):
+            page.get_by_label("Collection").focus()
+            page.get_by_label("Collection").select_option("films")
+        expect(page.locator("main")).to_have_attribute("inert", "")
+    expect(page.get_by_role("link", name="All results")).to_have_attribute("href", re.compile("films"))
+    expect_counts(page, accepted=1, judged=6)
+    assert not set(first) & set(shots_in(page, ".board"))
+    expect(page.get_by_label("Collection")).to_be_focused()
+
+
+def test_keys_rest_while_the_server_says_what_to_undo(page, topic, module_db):
+    shot_id = shot_of(module_db, 20)
+    module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'ada')", [topic, shot_id])
+    open_topic(page)
+    with held_up(module_db):
+        for key in "u", "2", "Enter":
+            page.keyboard.press(key)
+    assert shots_in(page, ".board")[0] == shot_id
+    page.keyboard.press("1")
+    expect(page.locator(".board [aria-pressed=true]")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect_counts(page, accepted=1, judged=6)
+    assert judgments(module_db)[shot_id]
+
+
+def test_a_page_does_not_overturn_what_was_judged_on_another(page, topic, module_db):
+    first = open_topic(page)
+    for shot_id in first[:2]:
+        module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'bob')", [topic, shot_id])
+    page.keyboard.press("1")
+    expect_counts(page, accepted=2, judged=2)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text(f"bob has meanwhile accepted shot {first[1]}")
+    assert judgments(module_db) == dict.fromkeys(first[:2], True)
+
+
+def test_leaving_a_view_drops_the_shot_or_image_that_it_was_opening(page, module_db):
+    for route in "shots/*", "images":
+        page.route(f"**/api/{route}", lambda unanswered: None)
+    page.goto(f"#search?keyframe={keyframe_of(module_db, 2)}")
+    with page.expect_request("**/api/shots/*") as shot:
+        page.locator("[data-shot]").first.click()
+    with page.expect_request("**/api/images") as image:
+        page.locator("input[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": b"a"})
+    page.get_by_role("link", name="Browse").click()
+    assert shot.value.response() is None and image.value.response() is None
+
+
+def test_a_failed_search_can_be_tried_again(page):
+    page.goto("#search?phrase=a")
+    expect(page.get_by_role("alert")).to_be_visible()
+    with page.expect_request("**/api/search?*"):
+        page.get_by_label("Phrase").press("Enter")
 
 
 def test_a_shot_plays_from_its_start_to_its_end(page, module_db):

@@ -26,6 +26,7 @@ class NewExample(Example, Topic):
 class Verdict(BaseModel):
     shot_id: Id
     relevant: bool | None
+    was: bool | None = None
     keyframe_id: Id | None = None
     box: list[int] | None = None
 

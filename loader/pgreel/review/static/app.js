@@ -1,6 +1,6 @@
 // The address after # names a view and holds all its state, so that reload, Back and a new tab work everywhere.
 
-import { Refusal, get, searchImage } from "./api.js";
+import { Refusal, get, nextVisit, searchImage } from "./api.js";
 import { browse } from "./browse.js";
 import { failure, fill, toast } from "./dom.js";
 import { filtersOf } from "./filters.js";
@@ -10,7 +10,6 @@ import { search } from "./search.js";
 
 const VIEWS = new Map(Object.entries({ browse, search, judge, highlights }));
 const main = document.querySelector("main");
-let visit = new AbortController();
 
 function address() {
   const [, name, query] = location.hash.match(/^#?([^?]*)\??(.*)/);
@@ -19,14 +18,13 @@ function address() {
 
 /** A view takes the address's values and gives its elements. `signal` ends its requests when it is left. */
 async function show() {
-  visit.abort();
-  visit = new AbortController();
-  const { signal } = visit;
+  const signal = nextVisit();
   const [name, values] = address();
   const scrolled = history.state?.scrolled ?? 0;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const tab of document.querySelectorAll(".top nav a")) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
-  main.ariaBusy = "true";
+  const focused = main.querySelector("select:focus")?.name;
+  main.inert = true; // The view that was left stays in sight until the next is here.
   const content = await get("overview", null, signal)
     .then((overview) => {
       document.getElementById("searcher").textContent = overview.searcher;
@@ -34,8 +32,7 @@ async function show() {
     })
     .catch(failure);
   if (signal.aborted) return;
-  const focused = main.querySelector("select:focus")?.name;
-  fill(main, content).ariaBusy = null;
+  fill(main, content).inert = false;
   (document.getElementsByName(focused)[0] ?? main.querySelector("[autofocus]"))?.focus({ preventScroll: true });
   returnTo(scrolled, signal);
 }
@@ -81,6 +78,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 history.scrollRestoration = "manual";
-addEventListener("scrollend", () => history.replaceState({ scrolled: scrollY }, ""));
+addEventListener("scrollend", () => main.inert || history.replaceState({ scrolled: scrollY }, ""));
 addEventListener("hashchange", show);
 show();

@@ -106,7 +106,9 @@ export function openDialog(kind, title, ...content) {
   return dialog;
 }
 
-/** A form whose button waits while `submit` runs, and that shows what went wrong. */
+export const isDialogOpen = () => document.querySelector("dialog[open]") !== null;
+
+/** A form whose button waits while `submit` runs, and that shows what went wrong, even if it was closed meanwhile. */
 export function form(content, label, submit) {
   const button = h("button.primary", null, label);
   const problem = h("p.problem", { role: "alert" });
@@ -115,7 +117,10 @@ export function form(content, label, submit) {
     button.disabled = true;
     button.classList.add("busy");
     problem.textContent = "";
-    await submit(event.target.elements).catch((error) => (problem.textContent = error.message));
+    await submit(event.target.elements).catch((error) => {
+      problem.textContent = error.message;
+      if (!button.checkVisibility()) toast(error.message, true);
+    });
     button.disabled = false;
     button.classList.remove("busy");
   }

@@ -2,7 +2,7 @@
 
 import { get, go, link, post, url } from "./api.js";
 import { nothingLoaded } from "./browse.js";
-import { download, empty, failure, field, fill, form, h, heading, icon, openDialog, select } from "./dom.js";
+import { download, empty, failure, field, fill, form, h, heading, icon, isDialogOpen, openDialog, select } from "./dom.js";
 import { collectionFilter } from "./filters.js";
 import { picture } from "./picture.js";
 import { Player, playerKey } from "./player.js";
@@ -56,7 +56,7 @@ async function theater(moments, ranking, signal) {
     player.open(video, moment, paused);
   }
 
-  addEventListener("keydown", (event) => document.querySelector("dialog") || playerKey(player, event), { signal });
+  addEventListener("keydown", (event) => isDialogOpen() || playerKey(player, event), { signal });
   await choose(moments[0], true);
   return h("div.split.theater", null,
     h("section", null, player.element, timeline.element),

@@ -2,10 +2,10 @@
 
 import { get, go, link, request, url } from "./api.js";
 import { caption } from "./cards.js";
-import { empty, failure, fill, h, heading, icon, iconButton } from "./dom.js";
+import { empty, failure, fill, h, heading, icon, iconButton, isDialogOpen } from "./dom.js";
 import { filtersOf, methodOf, searchFilters } from "./filters.js";
 import { picture } from "./picture.js";
-import { PAGE_SIZE, Queue } from "./queue.js";
+import { PAGE_SIZE, Queue, allSent } from "./queue.js";
 import { exampleStrip, exportButton, topicsView } from "./topics.js";
 import { openShot } from "./viewer.js";
 import { clock, fileName } from "./words.js";
@@ -13,6 +13,7 @@ import { clock, fileName } from "./words.js";
 const ACCEPTED_SHOWN = 30;
 
 export async function judge(values, overview, signal) {
+  await allSent(); // Or shots that an earlier view has judged would come again.
   if (!values.topic) return topicsView(overview, signal);
   const topic = await get("topic", { topic: values.topic, k: ACCEPTED_SHOWN }, signal);
   const filters = { ...filtersOf(values), method: methodOf(values, overview) };
@@ -22,20 +23,12 @@ export async function judge(values, overview, signal) {
   const next = h("button.primary", { type: "button", onclick: () => queue.turn() });
   const elapsed = stopwatch(topic, figures.elapsed, signal);
   const drawn = {};
-  let lost = null;
   let tabbed = false; // Enter belongs to a control only if Tab has just brought the focus there.
 
-  const queue = new Queue(topic, filters, signal, {
-    elapsed,
-    changed: draw,
-    failed(error) {
-      lost = new Error(`A judgment was not stored\n${error.message}\nReload the page to go on from the last one that was.`);
-      draw();
-    },
-  });
+  const queue = new Queue(topic, filters, signal, { elapsed, changed: draw });
 
   function draw() {
-    const state = lost ?? (queue.page.length ? null : queue.isWaiting || (queue.error ?? "done"));
+    const state = queue.lost ?? (queue.isWaiting || (queue.page.length ? null : (queue.error ?? "done")));
     // Cards are kept while they stay, so that focus and a drag in progress survive.
     const isSame = drawn.state === state && drawn.page?.length === queue.page.length
       && queue.page.every((shot, index) => shot === drawn.page[index]);
@@ -46,13 +39,14 @@ export async function judge(values, overview, signal) {
       const cards = queue.accepted.slice(0, ACCEPTED_SHOWN).map(acceptedCard);
       fill(accepted, cards.length ? cards : h("p.quiet", null, "Shots that you accept steer the next pages."));
     }
+    accepted.hidden = Boolean(queue.lost);
     Object.assign(drawn, { state, page: queue.page, accepted: queue.accepted });
     figures.accepted.textContent = queue.topic.accepted;
     figures.judged.textContent = queue.topic.judged;
     const label = !marks.includes(true) ? "Reject all" : marks.includes(false) ? "Reject the rest" : "Next page";
     if (next.firstChild?.data !== label) fill(next, label, key("↵"));
     next.disabled = Boolean(state);
-    undo.disabled = Boolean(lost) || !queue.canUndo;
+    undo.disabled = !queue.canUndo;
   }
 
   const card = (shot, index) =>
@@ -77,10 +71,10 @@ export async function judge(values, overview, signal) {
   }
 
   function onKey(event) {
-    if (lost || event.repeat || event.altKey || document.querySelector("dialog")) return;
+    if (queue.lost || event.repeat || event.altKey || isDialogOpen()) return;
     const isCommand = event.ctrlKey || event.metaKey;
     const shot = queue.page[event.code.match(/^(?:Digit|Numpad)([1-6])$/)?.[1] - 1];
-    if (isCommand ? event.key === "z" : ["u", "U", "Backspace"].includes(event.key)) queue.undo();
+    if (isCommand ? ["z", "Z"].includes(event.key) && !event.shiftKey : ["u", "U", "Backspace"].includes(event.key)) queue.undo();
     else if (isCommand) return;
     else if (shot) event.shiftKey ? openShot(shot, filters) : queue.toggle(shot);
     else if (event.key === "Enter" && !tabbed) queue.turn();
@@ -114,7 +108,7 @@ export async function judge(values, overview, signal) {
 
 const key = (text) => h("kbd", { "aria-hidden": "true" }, text);
 
-/** `state` is true while the first search runs, an error, or "done". */
+/** `state` is true while the page is awaited, an error, or "done". */
 function insteadOfPage(state, values) {
   if (state === true) return Array.from({ length: PAGE_SIZE }, () => h("div.ghost", null, h("div.picture"), h("div.row")));
   if (state instanceof Error) return failure(state);

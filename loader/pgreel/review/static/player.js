@@ -55,8 +55,10 @@ export class Player {
     this.#show(Math.max(0, Math.min(start_s, duration_s - 0.05)));
     this.#screen.ariaBusy = "true";
     try {
-      this.#playback ??= await get(`videos/${id}/playback`);
-      const [media, part] = await this.#load(id, this.#time);
+      const playback = this.#playback ?? (await get(`videos/${id}/playback`));
+      if (turn !== this.#turn) return;
+      this.#playback = playback;
+      const [media, part] = await this.#load(this.#video, this.#time);
       if (turn === this.#turn) this.#start(media, part, paused);
       else if (media !== this.#media) release(media);
     } catch (error) {
@@ -89,12 +91,12 @@ export class Player {
   }
 
   /** A <video> that stands at this time, and the part that it holds if it is a preview. */
-  async #load(id, time) {
+  async #load({ video_id: id, duration_s }, time) {
     if (this.#playback.direct && !needsPreviews.has(id)) {
       const media = this.#media && !this.#part ? this.#media : await loaded(url(`videos/${id}/file`));
       // A file whose timestamps do not start at 0 plays, but not at pgreel's times.
       if (media?.videoWidth && media.seekable.length && media.seekable.start(0) < 0.1
-          && Math.abs(media.duration - this.#video.duration_s) < 0.5) {
+          && Math.abs(media.duration - duration_s) < 0.5) {
         media.currentTime = time + 0.002;
         return [media, null];
       }
@@ -108,7 +110,7 @@ export class Player {
   async #preview(start_s) {
     const length_s = Math.min(Math.max(this.#stop - start_s, 0.04), PREVIEW_S);
     const src = url(`videos/${this.#video.video_id}/preview`, { start_s, length_s });
-    await (await request(src)).blob(); // Only this way does an error come with its reason.
+    await request(src); // Only this way does an error come with its reason.
     const media = await loaded(src);
     if (!media) throw new Error("This browser cannot play H.264 video");
     return [media, [start_s, start_s + length_s]];

@@ -2,42 +2,50 @@
 // The screen never waits for the server. Judgments are sent in order, and the ranking is renewed behind the scenes.
 
 import { Refusal, get, pictureUrl, post } from "./api.js";
-import { h } from "./dom.js";
+import { h, toast } from "./dom.js";
 
 export const PAGE_SIZE = 6;
 const AHEAD = 10 * PAGE_SIZE;
+
+// Writes outlive the view that made them.
+let sending = Promise.resolve();
+let unsent = 0;
+addEventListener("beforeunload", (event) => unsent && event.preventDefault());
+
+/** Resolves once every write so far has been answered. */
+export const allSent = () => sending;
 
 export class Queue {
   page = [];
   accepted; // The latest accepted shots, newest first.
   error = null; // Of the last search.
+  lost = null; // The error of a judgment that was not stored. It ends the judging.
   #coming = [];
   #isLast = false; // The last search found fewer than it asked for.
   #judged = new Set(); // A search that began before one of these was stored may still return it.
   #history = [];
-  #sending = Promise.resolve();
-  #unsent = 0;
+  #undoing = 0; // Undos whose shot the server has yet to name.
   #searching = false;
   #stale = false;
   #preloaded = [];
 
-  /** `listener` has changed(), failed(error) for a judgment that was not stored, and elapsed(). */
+  /** `listener` has changed() and elapsed(). */
   constructor(topic, filters, signal, listener) {
     Object.assign(this, { topic, filters, signal, listener, accepted: topic.latest });
-    addEventListener("beforeunload", (event) => this.#unsent && event.preventDefault(), { signal });
     this.renew();
   }
 
   get isWaiting() {
-    return this.page.length === 0 && this.#searching;
+    return this.#undoing > 0 || (this.page.length === 0 && this.#searching);
   }
 
   get canUndo() {
-    return this.#history.length > 0 || this.topic.judged > 0;
+    return !this.lost && (this.#history.length > 0 || this.topic.judged > 0);
   }
 
-  saved() {
-    return this.#sending;
+  async saved() {
+    await allSent();
+    if (this.lost) throw this.lost;
   }
 
   isAccepted(shot) {
@@ -46,23 +54,25 @@ export class Queue {
 
   /** Accept a shot, or take that back. With a box, accept it as showing the object there. */
   toggle(shot, box) {
+    if (this.lost || this.#undoing) return;
     const { accepted, page } = this;
     const [wasAccepted, marked] = [this.isAccepted(shot), box ? { ...shot, box } : shot];
     const accepts = Boolean(box) || !wasAccepted;
     const isOnPage = page.some((each) => each.shot_id === shot.shot_id);
-    this.#history.push({ accepted, page, verdicts: [verdict(shot, wasAccepted || null)] });
+    const [was, relevant] = [wasAccepted || null, accepts || (isOnPage ? null : false)];
+    this.#history.push({ accepted, page, verdicts: [verdict(shot, relevant, was)] });
     this.accepted = [...(accepts ? [marked] : []), ...accepted.filter((each) => each.shot_id !== shot.shot_id)];
     this.page = page.map((each) => (each === shot ? marked : each));
-    this.#send([verdict(marked, accepts || (isOnPage ? null : false))]);
+    this.#send([verdict(marked, was, relevant)]);
     this.renew();
   }
 
   /** Reject what is left of the page, and show the next. */
   turn() {
-    if (this.page.length === 0) return;
+    if (this.lost || this.#undoing || this.page.length === 0) return;
     const rest = this.page.filter((shot) => !this.isAccepted(shot));
-    this.#history.push({ accepted: this.accepted, page: this.page, verdicts: rest.map((shot) => verdict(shot, null)) });
-    this.#send(rest.map((shot) => verdict(shot, false)));
+    this.#history.push({ accepted: this.accepted, page: this.page, verdicts: rest.map((shot) => verdict(shot, false, null)) });
+    this.#send(rest.map((shot) => verdict(shot, null, false)));
     this.page = [];
     this.#fill();
     if (this.#coming.length < AHEAD / 2 && !this.#isLast) this.renew();
@@ -77,11 +87,16 @@ export class Queue {
       this.#send(step.verdicts);
     } else {
       // Earlier than this visit, the database knows the order.
-      const [shot] = await this.#inTurn(async () => {
-        const shots = await post("undo", { topic: this.topic.name });
-        this.topic = await get("topic", { topic: this.topic.name, k: 0 });
-        return shots;
+      let shot;
+      this.#undoing++;
+      this.listener.changed();
+      await this.#inTurn(async () => {
+        [shot] = await post("undo", { topic: this.topic.name });
+        return get("topic", { topic: this.topic.name, k: 0 }, null);
       });
+      this.#undoing--;
+      queueMicrotask(() => this.listener.changed());
+      if (!shot && this.lost) return;
       if (!shot) throw new Refusal("You have no judgment of this topic to undo");
       this.#judged.delete(shot.shot_id);
       this.accepted = this.accepted.filter((each) => each.shot_id !== shot.shot_id);
@@ -102,7 +117,7 @@ export class Queue {
     while (this.#stale && !this.signal.aborted) {
       this.#stale = false;
       try {
-        await this.#sending;
+        await allSent();
         const query = { topic: this.topic.name, unjudged: true, ...this.filters, k: AHEAD };
         const { hits } = await get("search", query, this.signal);
         if (this.page.length > 0) await this.#preload(this.#unseen(hits));
@@ -138,18 +153,27 @@ export class Queue {
   #send(verdicts) {
     for (const { shot_id, relevant } of verdicts) relevant === null ? this.#judged.delete(shot_id) : this.#judged.add(shot_id);
     const judgments = { topic: this.topic.name, verdicts, elapsed_s: this.listener.elapsed() };
-    this.#inTurn(() => post("judgments", judgments)).then((topic) => {
-      this.topic = topic;
-      this.listener.changed();
-    }, this.listener.failed);
+    this.#inTurn(() => post("judgments", judgments));
   }
 
+  /** `write` gives the topic as it then stands. */
   #inTurn(write) {
-    this.#unsent++;
-    const done = this.#sending.then(write).finally(() => this.#unsent--);
-    this.#sending = done.catch(() => {});
-    return done;
+    unsent++;
+    sending = sending.then(async () => {
+      try {
+        this.topic = await write();
+      } catch (error) {
+        const message = `A judgment was not stored\n${error.message}`;
+        this.lost ??= new Refusal(`${message}\nReload the page to go on from what is stored.`);
+        if (this.signal.aborted) toast(message, true);
+      }
+      unsent--;
+      queueMicrotask(() => this.listener.changed());
+    });
+    return sending;
   }
 }
 
-const verdict = ({ shot_id, keyframe_id, box }, relevant) => ({ shot_id, relevant, keyframe_id, box: relevant ? box : null });
+/** `was` and `relevant` are true, false, or null for no judgment. */
+const verdict = ({ shot_id, keyframe_id, box }, was, relevant) =>
+  ({ shot_id, was, relevant, keyframe_id, box: relevant ? box : null });

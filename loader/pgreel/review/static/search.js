@@ -56,6 +56,7 @@ function phraseBar(values, autofocus) {
   });
   const chooser = h("input", {
     type: "file", accept: "image/*", hidden: true,
+    onclick: () => (chooser.value = ""), // Or the same file could not be chosen again.
     onchange: () => chooser.files.length && searchImage(chooser.files[0], filtersOf(values)),
   });
   function onsubmit(event) {
@@ -126,9 +127,10 @@ function addToTopic({ keyframe, image, phrase, box }, values, { topics }) {
     h("datalist", { id: "topics" }, topics.map((value) => h("option", { value }))),
     h("label.check", null, h("input", { type: "checkbox", name: "negative" }), "This is what it is not"),
   ];
-  openDialog("small", "Add to a topic", form(fields, "Add and judge", async (given) => {
+  const dialog = openDialog("small", "Add to a topic", form(fields, "Add and judge", async (given) => {
     const topic = given.topic.value.trim();
     await post("examples", { topic, keyframe, image, phrase, box, negative: given.negative.checked });
-    go("judge", { topic, ...filtersOf(values) });
+    if (dialog.open) go("judge", { topic, ...filtersOf(values) });
+    else toast(`Added to ${topic}`);
   }));
 }

@@ -26,8 +26,7 @@ function examplePicture(example) {
   if (!example || example.keyframe_id) return picture(example);
   const src = url(`examples/${example.example_id}/picture`);
   const waiting = h("div.picture");
-  request(src).then(async (response) => {
-    await response.blob();
+  request(src).then((response) => {
     const size = response.headers.get("size").split(",").map(Number);
     waiting.replaceWith(picture({ ...example, src, area: [0, 0, ...size] }));
   });

@@ -1,7 +1,7 @@
 // The dialog that plays one shot and shows all its keyframes.
 
 import { get, link, searchFor, searchImage, url } from "./api.js";
-import { fill, h, icon, openDialog } from "./dom.js";
+import { fill, h, icon, isDialogOpen, openDialog } from "./dom.js";
 import { picture } from "./picture.js";
 import { Player, playerKey } from "./player.js";
 import { Timeline } from "./timeline.js";
@@ -9,7 +9,7 @@ import { clock, facts, fileName, length } from "./words.js";
 
 export async function openShot(shot, filters) {
   const { video, keyframes } = await get(`shots/${shot.shot_id}`);
-  if (document.querySelector("dialog")) return;
+  if (isDialogOpen()) return;
   const closing = new AbortController();
   const search = (keyframe) => searchFor(keyframe, filters);
   const timeline = new Timeline((time) => player.play(time, Infinity));
