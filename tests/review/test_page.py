@@ -396,8 +396,11 @@ def test_leaving_a_view_drops_the_shot_or_image_that_it_was_opening(page, module
         page.locator("[data-shot]").first.click()
     with page.expect_request("**/api/images") as image:
         page.locator("input[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": b"a"})
-    page.get_by_role("link", name="Browse").click()
-    assert shot.value.response() is None and image.value.response() is None
+    with (
+        page.expect_event("requestfailed", lambda request: request == shot.value),
+        page.expect_event("requestfailed", lambda request: request == image.value),
+    ):
+        page.get_by_role("link", name="Browse").click()
 
 
 def test_a_failed_search_can_be_tried_again(page):
