@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import math
 import statistics
-from collections import deque
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -16,6 +14,7 @@ from typing import Any, TypeAlias
 import av
 from av.stream import Disposition
 
+from pgreel.media.timeline import Timeline
 from pgreel.media.unread import Unread
 from pgreel_extension.errors import InputError
 
@@ -29,9 +28,6 @@ _FORMATS = (
 _BACK_TO_BACK = ("asf", "flv", "matroska", "mpeg", "mpegts", "rm")
 _USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
 _PROBE_BYTES = 32_000_000  # Streams that FFmpeg does not meet while it probes are never read.
-_LONGEST_GAP_S = 10.0
-_APART_S = 3.0  # Picture and sound that are stored side by side are closer in time than this.
-_HELD_PICTURES, _HELD_SOUNDS = 4, 4096
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 """PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8. Later ones accept them, and lack the option."""
 
@@ -161,16 +157,15 @@ class Container:
 
     def packets(self) -> Iterator[Packet]:
         """The packets of all streams. Where timestamps restart or leap, they are shifted to carry on."""
-        streams = (self.video, *self.sounds) if self.may_restart else self._file.streams  # Programs differ in clock.
-        ticks = {stream.index: seconds(1, stream) for stream in streams}
+        own = {stream.index: seconds(1, stream) for stream in (self.video, *self.sounds)}
+        every = {stream.index: seconds(1, stream) for stream in self._file.streams}
+        ticks = own if self.may_restart else every  # Programs differ in clock.
         packets = self._demux()
-        # Elsewhere timestamps step back by right: for an edit list, or where FFmpeg guesses the order of decoding.
-        if (
-            self.may_restart
-            or self.format == "flv"
-            or not (self.format == "mov" or self.video.codec_context.has_b_frames)
-        ):
-            packets = _Timeline(self).mend(packets)
+        # Timestamps step back by right for an edit list, or where FFmpeg guesses the order of decoding.
+        may_step_back = self.format == "mov" or (self.format != "flv" and self.video.codec_context.has_b_frames)
+        if self.may_restart or not may_step_back:
+            timeline = Timeline(self.video.index, own, float(1 / self.frame_rate), may_leap=self.may_restart)
+            packets = timeline.mend(packets)
         for packet in packets:
             if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
                 end_s = (stamp + (packet.duration or 0)) * ticks.get(packet.stream_index, 0)
@@ -182,7 +177,8 @@ class Container:
             try:
                 for packet in self._file.demux():
                     if packet.size:
-                        self._unread.see(packet, self.reached_s)
+                        if self.format in _BACK_TO_BACK:
+                            self._unread.see(packet, self.reached_s)
                         yield packet
             except BlockingIOError:  # FFmpeg has skipped some damage, and asks to be called again.
                 continue
@@ -193,77 +189,6 @@ class Container:
             except av.FFmpegError as error:
                 self.error = error.strerror
             return
-
-
-class _Timeline:
-    """Closes the breaks in the timestamps of joined recordings. The picture sets each shift, and the sound follows."""
-
-    def __init__(self, container: Container) -> None:
-        self._picture, self._period_s = container.video.index, float(1 / container.frame_rate)
-        self._ticks = {stream.index: seconds(1, stream) for stream in (container.video, *container.sounds)}
-        self._steps_s = (-0.1, _LONGEST_GAP_S) if container.may_restart else (-0.5, math.inf)
-        self._shifts_s = dict.fromkeys(self._ticks, 0.0)
-        self._last_s: dict[int, float] = {}  # These three are times in the file, before any shift.
-        self._due_s = 0.0
-        self._shown_s = -math.inf
-        self._sounds: deque[tuple[int, Packet]] = deque()
-
-    def mend(self, packets: Iterator[Packet]) -> Iterator[Packet]:
-        """A picture waits for the next one. Sound waits for a few, since it may meet a break first."""
-        held, count, sounds = None, 0, self._sounds
-        for packet in packets:
-            if packet.stream_index == self._picture:
-                if held is not None:
-                    yield self._mend_picture(held, self._stamp_s(packet))
-                held, count = packet, count + 1
-            elif packet.stream_index in self._ticks:
-                sounds.append((count + _HELD_PICTURES, packet))
-            else:
-                yield packet
-            while sounds and (sounds[0][0] <= count or len(sounds) > _HELD_SOUNDS):
-                yield self._mend_sound(sounds.popleft()[1])
-        if held is not None:
-            yield self._mend_picture(held, None)
-        yield from (self._mend_sound(packet) for _, packet in sounds)
-
-    def _mend_picture(self, packet: Packet, next_s: float | None) -> Packet:
-        if (stamp_s := self._stamp_s(packet)) is None:
-            return self._shifted(packet)
-        last_s, (least_s, most_s) = self._last_s.get(self._picture, stamp_s), self._steps_s
-        if next_s is not None and last_s < next_s and not last_s + least_s < stamp_s < next_s - least_s:
-            packet.pts = packet.dts = None  # It alone is out of line, so its neighbors will place it.
-            return packet
-        if stamp_s - last_s <= least_s or (stamp_s - last_s >= most_s and not self._is_bridged(last_s, stamp_s)):
-            self._shifts_s[self._picture] += self._due_s - stamp_s
-            self._shown_s = stamp_s
-        tick = self._ticks[self._picture]
-        self._last_s[self._picture], self._due_s = stamp_s, stamp_s + ((packet.duration or 0) * tick or self._period_s)
-        self._shown_s = max(self._shown_s, (packet.pts or 0) * tick)
-        return self._shifted(packet)
-
-    def _is_bridged(self, from_s: float, to_s: float) -> bool:
-        """Whether the picture only stood still: sound goes on, or a frame from before is shown after."""
-        others_s = (self._stamp_s(packet) or from_s for _, packet in self._sounds)
-        return self._shown_s > to_s - _APART_S or any(from_s + _APART_S < at_s < to_s - _APART_S for at_s in others_s)
-
-    def _mend_sound(self, packet: Packet) -> Packet:
-        if (stamp_s := self._stamp_s(packet)) is not None:
-            index = packet.stream_index
-            if not 0 < stamp_s - self._last_s.get(index, math.inf) < _APART_S:
-                self._shifts_s[index] = self._shifts_s[self._picture]
-            self._last_s[index] = stamp_s
-        return self._shifted(packet)
-
-    def _stamp_s(self, packet: Packet) -> float | None:
-        stamp = packet.pts if packet.dts is None else packet.dts
-        return None if stamp is None else stamp * self._ticks[packet.stream_index]
-
-    def _shifted(self, packet: Packet) -> Packet:
-        if shift_s := self._shifts_s[packet.stream_index]:
-            shift = round(shift_s / self._ticks[packet.stream_index])
-            packet.pts = None if packet.pts is None else packet.pts + shift
-            packet.dts = None if packet.dts is None else packet.dts + shift
-        return packet
 
 
 def seconds(ticks: int, stream: av.stream.Stream) -> float:
