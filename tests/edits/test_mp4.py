@@ -91,6 +91,14 @@ def test_sound_keeps_its_place_in_a_cut_between_the_frames_of_a_slideshow(module
     assert np.argmax(np.abs(sound_of(tmp_path / "reel.mp4")) > 0.2) / 48_000 == pytest.approx(0.6, abs=0.01)
 
 
+def test_a_cut_from_slow_slides_is_as_long_as_asked(module_db, module_pgreel, tmp_path):
+    write_video(tmp_path / "slow.mp4", list(numbered(100, 4)), rate=Fraction(1, 6))
+    module_pgreel("load", tmp_path / "slow.mp4", "--features", "")
+    (video_id,) = module_db.execute("SELECT max(video_id) FROM reel.videos").fetchone()
+    assert write_clips(module_db, [(video_id, 8, 15)], tmp_path / "reel.mp4") == 7
+    assert numbers_in(tmp_path / "reel.mp4") == [101] * 100 + [102] * 75
+
+
 def test_handles_stop_at_the_ends_and_never_repeat_a_frame(module_db, ids, tmp_path):
     clips = [(ids["pal.mp4"], 0.08, 0.4), (ids["pal.mp4"], 0.6, 1), (ids["pal.mp4"], 5.6, 6)]
     write_clips(module_db, clips, tmp_path / "reel.mp4", handles_s=0.2)

@@ -13,7 +13,7 @@ from pgreel.database.connection import Connection
 from pgreel.exchange.edl import format_edl
 from pgreel.exchange.sources import absence, check_unchanged, fetch_sources, timeline_rate
 from pgreel.files import check_writable, spare_footage, written_whole
-from pgreel.media.clips import Clip, prevailing
+from pgreel.media.clips import STILL_RATE, Clip, prevailing
 from pgreel.messages import progress, say
 from pgreel_extension.errors import InputError, PgreelError
 
@@ -81,6 +81,8 @@ def _fit(connection: Connection, stretches: list[tuple[int, float, float]], hand
     for video_id, start_s, end_s in stretches:
         if (source := sources.get(video_id)) is None:
             raise InputError(f"no loaded video {video_id} has a file to cut from")
+        if source.rate < 1:  # Whole frames of a slideshow would add seconds to a clip.
+            source = replace(source, rate=STILL_RATE)
         if source.is_still:
             clips.append(Clip(source, 0.0, source.duration_s))
             continue
