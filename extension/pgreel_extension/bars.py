@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,13 +12,14 @@ from pgreel_extension.pictures import Box, Picture
 BLACK = 14
 """The brightest level that counts as black."""
 
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SMALLEST_AREA = 0.22  # A 2.39:1 film on an upright phone covers 0.235 of it.
 
 
 def may_have_bars(picture: Picture) -> bool:
     """Whether two opposite edges are black."""
     edges = (picture[[0, -1]], picture[:, [0, -1]])
-    return any((cv2.cvtColor(pair, cv2.COLOR_RGB2GRAY) > BLACK).mean() < 0.2 for pair in edges)
+    return any((pair @ _LUMA >= BLACK + 0.5).mean() < 0.2 for pair in edges)
 
 
 def inside_bars(picture: Picture) -> Box:
@@ -30,6 +30,8 @@ def inside_bars(picture: Picture) -> Box:
     height, width = picture.shape[:2]
     if not may_have_bars(picture):
         return Box(0, 0, width, height)
+    import cv2  # Most queries are spared it.
+
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     lit = (gray > BLACK).view(np.uint8)
     top, bottom = _between_bars(cv2.reduce(lit, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel())

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from pgreel_extension.bars import inside_bars
 from pgreel_extension.errors import InputError
 from pgreel_extension.pictures import Box, Picture, open_image, shown
 
@@ -50,6 +51,15 @@ def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -
     if (tight := _bounds(seen)) is None:
         raise InputError("the image is wholly transparent" + ("" if box is None else f" in the box {list(box)}"))
     return Marked(picture, tight._replace(x=left + tight.x, y=top + tight.y), tight.cut(seen))
+
+
+def read_example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
+    """As `read_marked`, but a whole image loses its black bars, as the keyframes of a video have."""
+    marked = read_marked(image, area, box, mask)
+    if area is not None or box is not None or marked.seen is not None:
+        return marked
+    inner = inside_bars(marked.picture)
+    return Marked(inner.cut(marked.picture), inner._replace(x=0, y=0), None)
 
 
 def marked_region(

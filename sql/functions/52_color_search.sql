@@ -15,8 +15,8 @@ COMMENT ON FUNCTION reel._pictured_examples IS 'The examples that are not phrase
 CREATE OR REPLACE FUNCTION reel._example_dominant_color(image bytea, area integer[], box integer[], mask bytea)
 RETURNS reel.dominant_colors
 LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE COST 100000 SET search_path = pg_catalog, pg_temp AS $$
-from pgreel_extension.color.examples import dominant_color_of
-return dominant_color_of(image, area, box, mask)
+from pgreel_extension.color.examples import example_dominant_color
+return example_dominant_color(image, area, box, mask)
 $$;
 COMMENT ON FUNCTION reel._example_dominant_color IS 'The dominant colors of the marked part of an example.';
 

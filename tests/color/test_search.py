@@ -144,6 +144,7 @@ def test_pixels_outside_a_mask_do_not_count(db, method):
     assert scores[0] == scores[1] != match(db, method, {"image": png(spoiled)})
 
 
-def test_black_bars_around_a_query_do_not_change_its_layout(db):
+@pytest.mark.parametrize("method", ["color", "layout"])
+def test_black_bars_around_a_query_do_not_change_its_best_hit(db, method):
     barred = np.pad(frame(2), ((40, 40), (0, 0), (0, 0)))
-    assert search(db, barred, "layout")[0] == search(db, frame(2), "layout")[0]
+    assert search(db, barred, method)[0] == search(db, frame(2), method)[0]

@@ -127,6 +127,12 @@ def test_malformed_bytes_give_a_score_or_a_clear_error(db, query, patches, colum
         assert error.sqlstate == "22023"
 
 
+@pytest.mark.parametrize("bars", [((380, 380), (0, 0)), ((0, 0), (110, 110))])
+def test_a_screenshot_is_searched_for_without_its_black_bars(db, bars):
+    plain, barred = (png(np.pad(EXAMPLE, [*each, (0, 0)])) for each in ([(0, 0)] * 2, bars))
+    assert found(db, "search_image(%s)", barred) == found(db, "search_image(%s)", plain)
+
+
 def test_screen_time(db, hits, film, module_pgreel, tmp_path):
     marked = [laid_over(each, LOGO, [460, 60, 126, 77]) if n in SHOWN else each for n, each in enumerate(film)]
     write_video(tmp_path / "marked.mp4", marked, rate=10)

@@ -2,21 +2,27 @@
 
 from typing import Any
 
+from pgreel_extension.bars import inside_bars
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.errors import InputError
-from pgreel_extension.marks import Numbers, read_marked
+from pgreel_extension.marks import Marked, Numbers, read_example, read_marked
 from pgreel_extension.pictures import Box, read_picture
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 
 
-def dominant_color_of(
-    image: bytes, area: Numbers = None, box: Numbers = None, mask: bytes | None = None
-) -> dict[str, Any]:
-    picture, part, seen = read_marked(image, area, box, mask)
+def dominant_color_of(image: bytes) -> dict[str, Any]:
+    return _dominant_color(read_marked(image, None, None, None))
+
+
+def example_dominant_color(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> dict[str, Any]:
+    return _dominant_color(read_example(image, area, box, mask))
+
+
+def _dominant_color(marked: Marked) -> dict[str, Any]:
     from pgreel_extension.color.dominant import dominant_color
 
-    return dominant_color(part.cut(picture), seen).to_sql()[0]
+    return dominant_color(marked.box.cut(marked.picture), marked.seen).to_sql()[0]
 
 
 def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
@@ -30,8 +36,6 @@ def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | Non
     picture, part, seen = read_marked(image, area, box, mask)
     layouts = [color_layout(part.cut(picture), mask=seen)]
     if area is None and box is None and mask is None:
-        from pgreel_extension.bars import inside_bars
-
         # A transparent still is stored with its backdrop.
         whole = inside_bars(picture) if seen is None else Box.inside(None, *picture.shape[1::-1])
         if seen is not None or whole != part:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pgreel_extension.errors import InputError
-from pgreel_extension.marks import Numbers, read_marked
+from pgreel_extension.marks import Numbers, read_example
 from pgreel_extension.networks import stored_session
 from pgreel_extension.objects.cells import Cells, pack
 from pgreel_extension.objects.cutouts import STAGED_SHARE, in_setting, is_cutout
@@ -61,7 +61,7 @@ def example(
     plpy: Any, number: int, image: bytes, area: Numbers, box: Numbers, mask: bytes | None, patches: bytes, columns: int
 ) -> bytes:
     stored = None if patches is None else Cells.read(patches, columns).signs()
-    marked = read_marked(image, area, box, mask)
+    marked = read_example(image, area, box, mask)
     if is_cutout(marked, mask):
         marked = in_setting(marked)
     records = example_records(lambda: stored_session(plpy, NETWORK), marked, stored, box is None and mask is None)
@@ -75,7 +75,7 @@ def score(query: bytes, patches: bytes, columns: int) -> float:
 
 @remembered
 def staged_score(plpy: Any, query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
-    marked = read_marked(image, area, box, mask)
+    marked = read_example(image, area, box, mask)
     frames = _described(plpy, [staged(marked, share) for share in (0.02, 0.04, 0.08)])
     mean = float(np.mean([parsed(query).score(frame) for frame in frames]))
     return mean * STAGED_SHARE if is_cutout(marked, mask) else mean

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pgreel_extension.marks import Numbers, read_marked
+from pgreel_extension.marks import Numbers, read_example
 from pgreel_extension.objects.calls import parsed, remembered
 from pgreel_extension.objects.cells import Cells
 from pgreel_extension.objects.stencils import Stencil, shows
@@ -47,4 +47,4 @@ def confirmed(plpy: Any, topic: str, query: bytes, keyframe_ids: list[int]) -> l
 
 @remembered
 def _stencil(plpy: Any, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Stencil:
-    return Stencil(read_marked(image, area, box, mask))
+    return Stencil(read_example(image, area, box, mask))
