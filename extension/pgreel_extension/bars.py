@@ -1,8 +1,9 @@
-"""Black bars around a picture."""
+"""Black bars and plain margins around a picture."""
 
 from __future__ import annotations
 
-from typing import Any
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,67 @@ BLACK = 14
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SMALLEST_AREA = 0.22  # A 2.39:1 film on an upright phone covers 0.235 of it.
+_MOST_PIECES = 60
+_PLAIN, _CRISP = 20, 64
+"""The most levels by which a pixel of a margin differs from its color, and the least by which one of artwork does."""
+
+
+class Content(NamedTuple):
+    """What lies inside plain margins."""
+
+    box: Box
+    contrast: NDArray[np.uint8]
+    """By how many levels each pixel of the box differs from the margins."""
+    color: NDArray[np.int16]
+    """That of the margins."""
+    is_centered: bool
+    """Whether it lies in the middle, and most of the picture's rim has that color."""
+
+    @property
+    def is_photograph(self) -> bool:
+        """Whether it fills its box with many levels. A stripe of a flag is no bar."""
+        shares = np.bincount(self.contrast[::3, ::3].ravel()) / self.contrast[::3, ::3].size
+        return bool(shares[: _PLAIN // 2].sum() < 0.1 and np.sort(shares)[-8:].sum() < 0.7)
+
+    @property
+    def is_one_thing(self) -> bool:
+        """As in a logo file. A slide or a page of credits has its many letters, and a night scene its lights."""
+        import cv2
+
+        return self.is_centered and cv2.connectedComponents((self.contrast > _CRISP).view(np.uint8))[0] <= _MOST_PIECES
+
+    def artwork(self) -> NDArray[np.bool_] | None:
+        """The pixels of a crisp shape on white or black, unlike a glow or small print. Another color may be its own."""
+        crisp, is_blank = self.contrast > _CRISP, self.color.max() < _PLAIN or self.color.min() > 255 - _PLAIN
+        return crisp if is_blank and crisp.sum() > 0.75 * (self.contrast > _PLAIN).sum() else None
+
+
+def inside_margins(picture: Picture) -> Content | None:
+    """None unless most of the picture's rim or all of one edge has one color, and something differs from it."""
+    edges = [each.astype(np.int16) for each in (picture[0], picture[-1], picture[:, 0], picture[:, -1])]
+    rim = np.concatenate(edges)
+    color = np.median(rim, axis=0).astype(np.int16)
+    if not (is_surrounded := bool((abs(rim - color).max(axis=1) <= _PLAIN).mean() > 0.6)):
+        if not (plain := [edge[0] for edge in edges if abs(edge - edge[0]).max() <= _PLAIN // 2]):
+            return None
+        color = plain[0]
+    distances = abs(np.arange(256) - color[:, None]).astype(np.uint8)
+    contrast = reduce(np.maximum, (distances[channel][picture[..., channel]] for channel in range(3)))
+    if (box := Box.around(contrast > _PLAIN)) is None:
+        return None
+    offsets = (box.y + box.height / 2, box.x + box.width / 2) / np.array(contrast.shape) - 0.5
+    return Content(box, box.cut(contrast), color, is_surrounded and bool(abs(offsets).max() < 0.08))
+
+
+def without_bars(picture: Picture) -> Picture:
+    """A screenshot less its black bars, and less a plain frame or bar of any color. Bold letters have no bars."""
+    content = inside_margins(picture)
+    is_logo = (
+        content is not None and min(content.box[:2]) > 0 and content.is_one_thing and content.artwork() is not None
+    )
+    if not is_logo and (inner := inside_bars(picture).cut(picture)).shape != picture.shape:
+        picture, content = inner, inside_margins(inner)
+    return content.box.cut(picture) if content is not None and content.is_photograph else picture
 
 
 def may_have_bars(picture: Picture) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pgreel_extension.bars import inside_bars
+from pgreel_extension.bars import inside_margins, without_bars
 from pgreel_extension.errors import InputError
 from pgreel_extension.pictures import Box, Picture, open_image, shown
 
@@ -48,18 +48,28 @@ def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -
         return Marked(picture, part, seen)
     if opacity is None or (seen := _brighter_half(part.cut(opacity))).mean() > _NEARLY_ALL:
         return Marked(picture, part, None)
-    if (tight := _bounds(seen)) is None:
+    if not seen.any():
         raise InputError("the image is wholly transparent" + ("" if box is None else f" in the box {list(box)}"))
-    return Marked(picture, tight._replace(x=left + tight.x, y=top + tight.y), tight.cut(seen))
+    return _cutout(picture, part, seen)
 
 
-def read_example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
-    """As `read_marked`, but a whole image loses its black bars, as the keyframes of a video have."""
+def read_example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None, cut_out: bool = True) -> Marked:
+    """As `read_marked`, but bars and plain margins are no part of a whole image.
+
+    With `cut_out`, crisp artwork amid white or black is read as if that were transparent.
+    """
     marked = read_marked(image, area, box, mask)
     if area is not None or box is not None or marked.seen is not None:
         return marked
-    inner = inside_bars(marked.picture)
-    return Marked(inner.cut(marked.picture), inner._replace(x=0, y=0), None)
+    picture = without_bars(marked.picture)
+    whole = Box.inside(None, *picture.shape[1::-1])
+    if (content := inside_margins(picture)) is None or not content.is_one_thing:
+        return Marked(picture, whole, None)
+    if cut_out and (seen := content.artwork()) is not None:
+        return _cutout(picture, content.box, seen)
+    x, y, width, height = content.box
+    room = min(width, height) // 2
+    return Marked(picture, Box(x - room, y - room, width + 2 * room, height + 2 * room).within(whole) or whole, None)
 
 
 def marked_region(
@@ -83,13 +93,19 @@ def marked_region(
     marked = _read_mask(mask)
     if marked.shape != (height, width):
         raise InputError(f"the mask is {marked.shape[1]}x{marked.shape[0]}, but the picture is {width}x{height}")
-    if (bounds := _bounds(marked)) is None:
+    if (bounds := Box.around(marked)) is None:
         raise InputError("the mask is all black or transparent; it should be white on the object")
     if not visible.cut(marked).any():
         raise InputError(f"the mask lies outside the keyframe's area, which is {list(visible)}")
     png = io.BytesIO()
     Image.fromarray(marked).save(png, "PNG")
     return list(bounds), png.getvalue()
+
+
+def _cutout(picture: Picture, part: Box, seen: Mask) -> Marked:
+    tight = Box.around(seen)
+    assert tight is not None
+    return Marked(picture, tight._replace(x=part.x + tight.x, y=part.y + tight.y), tight.cut(seen))
 
 
 def _read_mask(mask: bytes) -> Mask:
@@ -104,11 +120,6 @@ def _read_mask(mask: bytes) -> Mask:
 
 def _brighter_half(levels: NDArray[np.uint8]) -> Mask:
     return levels > levels.max() // 2
-
-
-def _bounds(mask: Mask) -> Box | None:
-    columns, rows = np.flatnonzero(mask.any(axis=0)).tolist(), np.flatnonzero(mask.any(axis=1)).tolist()
-    return Box(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0]) if rows else None
 
 
 def _in_area(box: Box, area: Box) -> Box:

@@ -60,6 +60,11 @@ class Box(NamedTuple):
             raise InputError(f"the box {values} lies outside the picture, which is {width}x{height}")
         return part
 
+    @classmethod
+    def around(cls, mask: NDArray[np.bool_]) -> Box | None:
+        columns, rows = np.flatnonzero(mask.any(axis=0)).tolist(), np.flatnonzero(mask.any(axis=1)).tolist()
+        return cls(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0]) if rows else None
+
     def within(self, other: Box) -> Box | None:
         x, y = max(self.x, other.x), max(self.y, other.y)
         right = min(self.x + self.width, other.x + other.width)

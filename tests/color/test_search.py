@@ -145,6 +145,7 @@ def test_pixels_outside_a_mask_do_not_count(db, method):
 
 
 @pytest.mark.parametrize("method", ["color", "layout"])
-def test_black_bars_around_a_query_do_not_change_its_best_hit(db, method):
-    barred = np.pad(frame(2), ((40, 40), (0, 0), (0, 0)))
+@pytest.mark.parametrize("level", [0, 255])
+def test_bars_around_a_query_do_not_change_its_best_hit(db, method, level):
+    barred = np.pad(frame(2), ((40, 40), (0, 0), (0, 0)), constant_values=level)
     assert search(db, barred, method)[0] == search(db, frame(2), method)[0]

@@ -65,6 +65,19 @@ def test_bars_a_screenshot_and_a_loaded_still(module_db, film):
     assert [hit.path[-9:] for hit in search(module_db, scenery(7))] == ["still.jpg"]
 
 
+@pytest.mark.parametrize("bars", ["gray", "white below", "blurred"])
+def test_bars_that_are_not_black(module_db, film, bars):
+    frame = cv2.resize(film[700], (320, 180))
+    screenshot = {
+        "gray": np.full((568, 320, 3), 128, np.uint8),
+        "white below": np.full((240, 320, 3), 255, np.uint8),
+        "blurred": cv2.GaussianBlur(cv2.resize(frame, (320, 568)), (0, 0), 20),
+    }[bars]
+    top = 0 if bars == "white below" else 194
+    screenshot[top : top + 180] = frame
+    assert [hit.time_s for hit in search(module_db, screenshot)] == [pytest.approx(28, abs=0.05)]
+
+
 def test_a_keyframe_finds_its_own_shot(module_db, film):
     query = """SELECT f.shot_id = h.shot_id AND h.keyframe_id = f.keyframe_id FROM reel.keyframes f
                LEFT JOIN reel.search_keyframe(f.keyframe_id, method => 'frame') h ON h.rank = 1 WHERE f.time_s > 3"""

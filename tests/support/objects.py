@@ -29,6 +29,13 @@ def wordmark(word, ink=(20, 20, 90)):
     return np.array(picture)
 
 
+def lettering(word, ink):
+    """The same on a transparent background, without margins."""
+    image = Image.new("RGBA", (80 * len(word), 120), (*ink, 0))
+    ImageDraw.Draw(image).text((10, 10), word, ink, ImageFont.load_default(80), stroke_width=2)
+    return image.crop(image.getbbox())
+
+
 def laid_over(picture, thing, box):
     x, y, width, height = box
     picture = picture.copy()

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pgreel_extension.bars import inside_bars
+from pgreel_extension.bars import without_bars
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.errors import InputError
 from pgreel_extension.marks import Marked, Numbers, read_example, read_marked
-from pgreel_extension.pictures import Box, read_picture
+from pgreel_extension.pictures import read_picture
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 
@@ -16,7 +16,7 @@ def dominant_color_of(image: bytes) -> dict[str, Any]:
 
 
 def example_dominant_color(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> dict[str, Any]:
-    return _dominant_color(read_example(image, area, box, mask))
+    return _dominant_color(read_example(image, area, box, mask, cut_out=False))
 
 
 def _dominant_color(marked: Marked) -> dict[str, Any]:
@@ -32,12 +32,12 @@ def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
 
 
 def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> list[list[int]]:
-    """A whole image with black bars is also described without them: stills are stored with theirs, videos without."""
+    """A whole image with bars is also described without them: stills are stored with theirs, videos without."""
     picture, part, seen = read_marked(image, area, box, mask)
     layouts = [color_layout(part.cut(picture), mask=seen)]
     if area is None and box is None and mask is None:
         # A transparent still is stored with its backdrop.
-        whole = inside_bars(picture) if seen is None else Box.inside(None, *picture.shape[1::-1])
-        if seen is not None or whole != part:
-            layouts.append(color_layout(whole.cut(picture)))
+        whole = without_bars(picture) if seen is None else picture
+        if seen is not None or whole.shape != picture.shape:
+            layouts.append(color_layout(whole))
     return layouts
