@@ -51,6 +51,14 @@ return confirmed(plpy, topic, query, keyframe_ids)
 $$;
 COMMENT ON FUNCTION reel._fit_stencils IS 'Those of some keyframes that repeat the outlines of one of a topic''s examples.';
 
+CREATE OR REPLACE FUNCTION reel._follow_stencils(topic text, query bytea, keyframe_ids bigint[], barred bigint[])
+RETURNS SETOF bigint
+LANGUAGE plpython3u STABLE STRICT COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.objects.confirming import followed
+return followed(plpy, topic, query, keyframe_ids, barred)
+$$;
+COMMENT ON FUNCTION reel._follow_stencils IS 'The keyframes next to some that show a topic, while they repeat its outlines in the same place.';
+
 CREATE OR REPLACE FUNCTION reel._confirmed(topic text, query bytea, doubtful reel._match[]) RETURNS bigint[]
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     -- A look-alike with the same outlines, once it is rejected, rules out whatever scores no more than it.
@@ -102,10 +110,13 @@ DECLARE
     scope CONSTANT reel._scope := (collection, video_ids, NULL);
     examples CONSTANT reel._example[] := reel._topic_examples(topic);
     doubtful_from CONSTANT double precision := CASE WHEN min_score IS NULL THEN 0.2 END;
+    rejected CONSTANT bigint[] := ARRAY(
+        SELECT f.keyframe_id FROM reel.judgments j JOIN reel.keyframes f USING (shot_id)
+        WHERE j.topic = topic AND NOT j.relevant AND NOT j.imported);
     query bytea;
     threshold double precision;
     scored reel._match[];
-    confirmed bigint[];
+    sure bigint[];
     unread bigint;
 BEGIN
     IF min_score NOT BETWEEN 0 AND 1 THEN
@@ -124,17 +135,22 @@ BEGIN
     query := reel._object_query(examples);
     threshold := coalesce(min_score, reel._appearance_threshold(topic, query));
     scored := ARRAY(
-        SELECT (k.shot_id, k.score, k.keyframe_id, NULL, NULL)::reel._match FROM reel._object_scores(query, scope) k
-        WHERE k.score >= least(0.85 * threshold, doubtful_from) AND NOT EXISTS (
-            SELECT FROM reel.judgments j WHERE j.topic = topic AND j.shot_id = k.shot_id AND NOT j.relevant AND NOT j.imported));
-    confirmed := reel._confirmed(
+        SELECT (k.shot_id, k.score, k.keyframe_id, NULL, NULL)::reel._match FROM reel._object_scores(query, scope, rejected) k
+        WHERE k.score >= least(0.85 * threshold, doubtful_from));
+    sure := ARRAY(SELECT m.keyframe_id FROM unnest(scored) m WHERE m.score >= threshold) || reel._confirmed(
         topic, query, (SELECT array_agg(m) FROM unnest(scored) m WHERE m.score >= doubtful_from AND m.score < threshold));
+    IF min_score IS NULL THEN
+        sure := sure || ARRAY(SELECT reel._follow_stencils(topic, query, sure, rejected));
+    END IF;
     -- A stretch goes on through keyframes that fall a little short, as when the object blurs or turns.
     RETURN QUERY
     SELECT s.video_id, v.path, s.start_s, s.end_s, s.score
     FROM reel._stretches(
-        ARRAY(SELECT m FROM unnest(scored) m WHERE m.score >= 0.85 * threshold OR m.keyframe_id IN (SELECT unnest(confirmed))),
-        ARRAY(SELECT m.keyframe_id FROM unnest(scored) m WHERE m.score >= threshold) || confirmed) s
+        ARRAY(SELECT (f.shot_id, m.score, keyframe_id, NULL, NULL)::reel._match
+              FROM unnest(scored) m FULL JOIN unnest(sure) s (keyframe_id) USING (keyframe_id)
+              JOIN reel.keyframes f USING (keyframe_id)
+              WHERE m.score >= 0.85 * threshold OR s.keyframe_id IS NOT NULL),
+        sure) s
     JOIN reel.videos v ON v.video_id = s.video_id
     ORDER BY s.video_id, s.start_s;
 END

@@ -15,8 +15,8 @@ from PIL import Image, ImageDraw
 
 from pgreel.database.connection import scalar
 from pgreel_extension.pictures import encode_jpeg
-from support.footage import scenery, write_video
-from support.objects import badge, laid_over, overlap, wordmark
+from support.footage import scenery, take, write_video
+from support.objects import badge, laid_over, lettering, overlap, wordmark
 from support.tiles import png
 
 LOGO, RIVAL = badge(), badge("ROLL", (20, 60, 200))
@@ -191,6 +191,41 @@ def test_lettering_counts_by_its_outlines_where_its_score_is_doubtful(db, film, 
     best = max(hits["own"], hits["large"], key=lambda hit: hit.score)
     db.execute("SELECT reel.judge('word', %s, false)", [best.shot_id])
     assert not found(db, "appearances('word', collection => 'words')")
+
+
+def test_a_long_line_of_lettering_has_a_flat_box(db):
+    line = np.asarray(lettering("Northern Mutual Savings Bank", (255, 255, 255)))
+    boxes = found(db, "search_image(%s, collection => 'stills')", png(line))
+    assert max(hit.box[3] for hit in boxes.values()) < 200
+
+
+def test_screen_time_follows_a_logo_through_keyframes_that_score_too_little(db, film, module_pgreel, tmp_path):
+    box, shown = [400, 60, 150, 45], range(25, 100)
+    frames = [frame for seed in range(5) for frame in take(seed, 25, 640, 360, speed=0)]
+    write_video(
+        tmp_path / "v.mp4", [laid_over(f, wordmark("Nordia"), box) if n in shown else f for n, f in enumerate(frames)]
+    )
+    module_pgreel("load", tmp_path, "--collection", "followed", "--features", "object", "--jobs", 1)
+    keyframes = db.execute(
+        """SELECT f.* FROM reel.keyframes f JOIN reel.videos USING (video_id)
+           WHERE collection = 'followed' ORDER BY time_s"""
+    ).fetchall()
+    db.execute(
+        "SELECT reel.add_example('followed', keyframe_id => %s::bigint, box => %s::int[])",
+        [next(f.keyframe_id for f in keyframes if f.time_s > 2), box],
+    )
+    # Described as the last keyframe is, the others score as if they had no logo.
+    db.execute(
+        """UPDATE reel.object_descriptors
+           SET patches = (SELECT patches FROM reel.object_descriptors WHERE keyframe_id = %s)
+           WHERE keyframe_id = ANY (%s)""",
+        [keyframes[-1].keyframe_id, [f.keyframe_id for f in keyframes if not 2 < f.time_s < 3]],
+    )
+    query = "SELECT start_s, end_s FROM reel.appearances('followed', %s::float8, 'followed')"
+    assert db.execute(query, [None]).fetchall() == [(1, 4)]
+    assert db.execute(query, [0.4]).fetchall() == [(2, 3)]
+    db.execute("SELECT reel.judge('followed', %s, false)", [next(f.shot_id for f in keyframes if f.time_s > 3)])
+    assert db.execute(query, [None]).fetchall() == [(1, 3)]
 
 
 def test_judgments_move_the_threshold(db, hits):

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from pgreel_extension.marks import Marked
 from pgreel_extension.objects.stencils import Stencil, shows
 from pgreel_extension.pictures import Box
 from support.footage import scenery
-from support.objects import laid_over, wordmark
+from support.objects import laid_over, lettering, wordmark
 
 BOX = [150, 90, 130, 39]
 CORNERS = np.array([[90 / 252, 150 / 448], [129 / 252, 280 / 448]])
@@ -21,7 +22,7 @@ def stencil(picture, seen=None):
 
 
 def frame(thing, seed=0, degrees=0):
-    picture = cv2.cvtColor(laid_over(scenery(seed, 448, 252), thing, BOX), cv2.COLOR_RGB2GRAY)
+    picture = laid_over(scenery(seed, 448, 252), thing, BOX)
     return cv2.warpAffine(picture, cv2.getRotationMatrix2D((215, 110), degrees, 1), (448, 252))
 
 
@@ -49,6 +50,17 @@ def test_what_lies_outside_a_mask_does_not_count():
     assert not shows(frame(wordmark("Nordia")), CORNERS, [stencil(example)], [])
 
 
+@pytest.mark.parametrize("level", [10, 90, 240])
+def test_colored_lettering_is_found_whether_it_is_lighter_or_darker_than_its_background(level):
+    word, other = (lettering(each, (220, 30, 40)) for each in ("Nordia", "Velmox"))
+    pixels = np.asarray(word)
+    positives = [Stencil(Marked(pixels[..., :3], Box(0, 0, *word.size), pixels[..., 3] > 128), by_ink=True)]
+    for thing in word, other:
+        backed = Image.new("RGB", (300, 90), (level,) * 3)
+        backed.paste(thing, (20, 15), thing)
+        assert shows(frame(np.asarray(backed)), CORNERS, positives, []) == (thing is word)
+
+
 def test_plain_shapes_make_no_stencil():
     blank = np.zeros((120, 120, 3), np.uint8)
     disc = cv2.circle(blank.copy(), (60, 60), 50, (255, 255, 255), -1, cv2.LINE_AA)
@@ -62,5 +74,5 @@ def test_plain_shapes_make_no_stencil():
 def test_odd_sizes_fit_nothing(size, corners):
     random = np.random.default_rng(0)
     odd, usual = stencil(random.integers(0, 255, (*size, 3), np.uint8)), stencil(wordmark("Nordia"))
-    assert not shows(np.zeros((252, 448), np.uint8), np.array(corners, float), [odd], [])
-    assert not shows(random.integers(0, 255, size, np.uint8), np.array(corners, float), [usual], [])
+    assert not shows(np.zeros((252, 448, 3), np.uint8), np.array(corners, float), [odd], [])
+    assert not shows(random.integers(0, 255, (*size, 3), np.uint8), np.array(corners, float), [usual], [])

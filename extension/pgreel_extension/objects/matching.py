@@ -50,6 +50,8 @@ class Query:
         starts = np.flatnonzero(np.roll(ends_part, 1))
         sides = np.maximum.reduceat(positive["place"], starts) + 1.0
         self._shares = (positive["place"] + 0.5) / np.repeat(sides, np.diff(starts, append=len(positive)), axis=0)
+        self._most_shares = (2 * sides / sides.max(axis=1, keepdims=True)).max(axis=0)
+        """The most that a match's height and width can be, as shares of its longer side in the examples."""
 
     def score(self, cells: Cells) -> float:
         """A power mean of each patch's best cosine: of order 3 within an example, and 6 over the examples.
@@ -71,6 +73,8 @@ class Query:
             shares = weights / weights.sum()
             here, there = self._shares - (anchor := shares @ self._shares), found - (center := shares @ found)
             size = np.sqrt((shares @ there**2 + 0.1) / (shares @ here**2 + 0.005))
+            # A single row of patches has no spread to compare with.
+            size = np.minimum(size, self._most_shares * size[self._most_shares.argmax()])
             weights = votes / (1 + 10 * ((there / size - here) ** 2).sum(axis=1)) ** 2
         return ((center + size * [-anchor, 1 - anchor]) / [cells.rows, cells.columns]).clip(0, 1)
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.marks import Marked
+from pgreel_extension.marks import Marked, Mask
 from pgreel_extension.objects.views import coverage
+from pgreel_extension.pictures import Picture
 
 Gray = NDArray[Any]
 Corners = NDArray[np.float64]
@@ -23,7 +25,7 @@ _LEAST_FIT = 0.6
 _LEAD = 0.1
 _LEAST_INTRICACY = 0.025
 
-_SIZES, _REACH = np.geomspace(0.5, 2, 13), 1.3
+_SIZES, _REACH = (0.5, 2), 1.3
 """How large the object may be against the box that the network gives, and how far from its center it may extend."""
 _ROUGH, _LEAST_ROUGH_FIT = 0.55, 0.3
 """The scale at which a stencil is first looked for, and the correlation that makes it worth aligning."""
@@ -32,16 +34,24 @@ _MOST_STRETCH = 1.5
 
 
 class Stencil:
-    """The outlines of an example."""
+    """The outlines of an example, in lightness or else in the distance from its inks.
 
-    def __init__(self, example: Marked) -> None:
-        gray = cv2.cvtColor(example.box.cut(example.picture), cv2.COLOR_RGB2GRAY)
+    Red lettering is lighter than one background and darker than the next, but on each it is what is reddest.
+    """
+
+    def __init__(self, example: Marked, by_ink: bool = False) -> None:
+        thing = example.box.cut(example.picture)
+        self._inks = _inks(thing, example.seen) if by_ink and example.seen is not None else []
+        gray = self._levels(thing)
+        if self._inks and example.seen is not None:
+            gray[~example.seen] = 255
         edges = _edges(_scaled(gray, math.sqrt(_PIXELS / gray.size)))
         self._weights = cv2.dilate(np.asarray(coverage(example, *edges.shape)), np.ones((3, 3))) / np.float32(255)
         self._edges = edges * self._weights
         self._energies = _by_strip(self._edges**2)
         self._marked = self._energies > 0.2 * self._energies.mean()
-        self._rough = [_scaled(self._edges, _ROUGH * size) for size in _SIZES]
+        count = np.clip(max(edges.shape) // 7, 13, 40)  # The ends of a long one miss sooner.
+        self._rough = [_scaled(self._edges, _ROUGH * size) for size in np.geomspace(*_SIZES, count)]
 
     @property
     def is_distinctive(self) -> bool:
@@ -51,18 +61,23 @@ class Stencil:
         spread = corners.mean() ** 2 / (corners**2).mean()
         return self._marked.sum() >= _STRIPS - 1 and spread * corners.sum() / strengths.sum() >= _LEAST_INTRICACY
 
-    def fit(self, picture: Gray, corners: Corners) -> float:
+    def fit(self, picture: Picture, corners: Corners) -> float:
         """The correlation of its worst strip with what lies in or near a box, once the two are aligned."""
-        size = np.maximum((corners[1] - corners[0]) * picture.shape, 10)
+        size = np.maximum((corners[1] - corners[0]) * picture.shape[:2], 10)
         scale = math.sqrt(_PIXELS / size.prod())
-        center = corners.mean(axis=0) * picture.shape
+        center = corners.mean(axis=0) * picture.shape[:2]
         reach = _REACH * np.maximum(size, np.divide(self._edges.shape, scale)) + 8
         (top, left), (bottom, right) = np.maximum(center - reach, 0).astype(int), (center + reach).astype(int)
-        part = picture[top:bottom, left:right]
+        part = self._levels(picture[top:bottom, left:right])
         if (place := self._find(part, scale)) is None or (seen := self._aligned(*place)) is None:
             return 0.0
         fits = _by_strip(seen * self._edges) / np.sqrt(self._energies * _by_strip(seen**2) + 1)
         return float(min(fits[self._marked], default=0))
+
+    def _levels(self, picture: Picture) -> Gray:
+        if not self._inks:
+            return cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        return reduce(np.minimum, (cv2.transform(cv2.absdiff(picture, ink), np.ones((1, 3))) for ink in self._inks))
 
     def _find(self, part: Gray, scale: float) -> tuple[Gray, Gray] | None:
         """The part's edges at the stencil's own size, and the likeliest center of the object in them."""
@@ -91,10 +106,20 @@ class Stencil:
         return self._weights * cv2.warpAffine(edges, warp, self._edges.shape[::-1], flags=flags)
 
 
-def shows(picture: Gray, corners: Corners, positives: Sequence[Stencil], negatives: Sequence[Stencil]) -> bool:
+def shows(picture: Picture, corners: Corners, positives: Sequence[Stencil], negatives: Sequence[Stencil]) -> bool:
     """Whether a positive stencil fits in or near a box, and clearly better than every negative one."""
     fit = max((each.fit(picture, corners) for each in positives), default=0)
     return fit >= _LEAST_FIT and all(each.fit(picture, corners) < fit - _LEAD for each in negatives)
+
+
+def _inks(thing: Picture, seen: Mask) -> list[Any]:
+    """The one or two colors that most of a cutout's outline has."""
+    depth = cv2.distanceTransform(np.pad(seen, 1).view(np.uint8), cv2.DIST_L1, 3)[1:-1, 1:-1]
+    rim = thing[depth == min(depth.max(), 2)].astype(np.int16)  # The outermost pixels are blended.
+    first = np.median(rim, axis=0)
+    others = rim[abs(rim - first).sum(axis=1) > 128]
+    inks = [first, np.median(others, axis=0)] if len(others) > len(rim) / 10 else [first]
+    return [tuple(ink.tolist()) for ink in inks]
 
 
 def _scaled(picture: Gray, scale: float) -> Gray:
