@@ -139,16 +139,17 @@ BEGIN
         WHERE k.score >= least(0.85 * threshold, doubtful_from));
     sure := ARRAY(SELECT m.keyframe_id FROM unnest(scored) m WHERE m.score >= threshold) || reel._confirmed(
         topic, query, (SELECT array_agg(m) FROM unnest(scored) m WHERE m.score >= doubtful_from AND m.score < threshold));
-    IF min_score IS NULL THEN
+    IF min_score IS NULL AND cardinality(sure) > 0 THEN
         sure := sure || ARRAY(SELECT reel._follow_stencils(topic, query, sure, rejected));
     END IF;
     -- A stretch goes on through keyframes that fall a little short, as when the object blurs or turns.
     RETURN QUERY
     SELECT s.video_id, v.path, s.start_s, s.end_s, s.score
     FROM reel._stretches(
-        ARRAY(SELECT (f.shot_id, m.score, keyframe_id, NULL, NULL)::reel._match
+        ARRAY(SELECT (d.shot_id, coalesce(m.score, reel._object_score(query, d.patches, d.grid_columns)),
+                      keyframe_id, NULL, NULL)::reel._match
               FROM unnest(scored) m FULL JOIN unnest(sure) s (keyframe_id) USING (keyframe_id)
-              JOIN reel.keyframes f USING (keyframe_id)
+              JOIN reel.object_descriptors d USING (keyframe_id)
               WHERE m.score >= 0.85 * threshold OR s.keyframe_id IS NOT NULL),
         sure) s
     JOIN reel.videos v ON v.video_id = s.video_id

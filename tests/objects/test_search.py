@@ -227,6 +227,11 @@ def test_screen_time_follows_a_logo_through_keyframes_that_score_too_little(db, 
     db.execute("SELECT reel.judge('followed', %s, false)", [next(f.shot_id for f in keyframes if f.time_s > 3)])
     assert db.execute(query, [None]).fetchall() == [(1, 3)]
 
+    # Beyond a gap between shots, followed keyframes make a stretch of their own.
+    db.execute("UPDATE reel.shots SET end_s = 1.8 WHERE video_id = %s AND start_s = 1", [keyframes[0].video_id])
+    beyond, own = db.execute("SELECT * FROM reel.appearances('followed', collection => 'followed')")
+    assert (beyond.start_s, beyond.end_s) == (1, 1.8) and 0 < beyond.score < own.score
+
 
 def test_judgments_move_the_threshold(db, hits):
     db.execute("SELECT reel.add_example('judged', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
