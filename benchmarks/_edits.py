@@ -10,6 +10,8 @@ import numpy as np
 from pgreel.media.reader import open_video
 
 CHANGES = ("none", "rescaled", "frame rate", "graded", "logo", "bars", "speed", "all", "unrelated")
+STYLES = ("fades", "upright crop", "upright on blur")
+"""Measured apart from the others."""
 
 
 def cut_edit(path, sources, strangers, change, random, clips=8):
@@ -19,6 +21,7 @@ def cut_edit(path, sources, strangers, change, random, clips=8):
         return change in (name, "all")
 
     size = (256, 144) if has("rescaled") else (480, 270)
+    size = size[::-1] if change.startswith("upright") else size
     rate = Fraction(random.choice([15, 24, 50])) if has("frame rate") else Fraction(25)
     corner = random.integers(4)
     truth = []
@@ -43,7 +46,13 @@ def cut_edit(path, sources, strangers, change, random, clips=8):
             shape = random.choice([0.5625, 4 / 3, 2.39]) if has("bars") else None
             with open_video(Path(source)) as video:
                 for time_s, frame in _showing(video, start_s + np.arange(0, length_s, float(speed / rate))):
-                    picture = _framed(frame, shape or video.width / video.height, size, grade)
+                    if change.startswith("upright"):
+                        picture = _upright(frame, video.width / video.height, size, change == "upright on blur")
+                    else:
+                        picture = _framed(frame, shape or video.width / video.height, size, grade)
+                    if change == "fades":  # Half a second from black, and to it.
+                        shown_s = min(time_s - start_s, start_s + length_s - time_s)
+                        picture = cv2.convertScaleAbs(picture, alpha=min(1, 2 * shown_s))
                     if has("logo"):
                         _stamp(picture, corner)
                     write(picture, source if pool is sources else None, time_s)
@@ -75,6 +84,17 @@ def _framed(frame, shape, size, grade):
         picture = cv2.LUT(cv2.addWeighted(picture, grade[1], gray, 1 - grade[1], 0), grade[0])
     left, top = (size[0] - width) // 2, (size[1] - height) // 2
     return cv2.copyMakeBorder(picture, top, size[1] - height - top, left, size[0] - width - left, cv2.BORDER_CONSTANT)
+
+
+def _upright(frame, shape, size, on_blur):
+    """The middle of a wider frame; or all of it, on a blurred copy of that."""
+    width, height = size
+    wide = frame.rgb(max(width, round(height * shape)), height)
+    picture = wide[:, (wide.shape[1] - width) // 2 :][:, :width].copy()
+    if on_blur:
+        picture, inner = cv2.blur(picture, (31, 31)), min(height, round(width / shape))
+        picture[(height - inner) // 2 :][:inner] = frame.rgb(width, inner)
+    return picture
 
 
 def _stamp(picture, corner):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks._edits import CHANGES, cut_edit, score
+from benchmarks._edits import CHANGES, STYLES, cut_edit, score
 from benchmarks._harness import report, seconds
 from benchmarks._signatures import Synthetic, add_video
 
@@ -31,17 +31,17 @@ def accuracy(bench, db):
     folder.mkdir()
     truths = {
         (change, name): cut_edit(folder / name, *pools, change, np.random.default_rng([700 + number, kind]))
-        for kind, change in enumerate(CHANGES)
+        for kind, change in enumerate(CHANGES + STYLES)
         for number in range(bench.scaled(3))
         for name in [f"{change}-{number}.mp4"]
     }
     bench.pgreel("load", folder, "--collection", "edited", "--features", "frames")
     db.execute("SELECT reel.match_edits('raw', 'edited')")
-    counts = dict.fromkeys(CHANGES, 0)
+    counts = dict.fromkeys(CHANGES + STYLES, 0)
     for (change, name), (truth, rate) in truths.items():
         counts[change] += score(truth, rate, db.execute(MATCHES, [name]).fetchall())
     report("frames of unrelated edits that were matched", counts["unrelated"][1])
-    for change, (right, matched, true) in (counts | {"every edit": sum(counts.values())}).items():
+    for change, (right, matched, true) in (counts | {"all but the styles": sum(map(counts.get, CHANGES))}).items():
         if true:
             print(f"{change}: precision {right / max(1, matched):.3f}, recall {right / true:.3f} of {true} frames")
 

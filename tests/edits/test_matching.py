@@ -31,6 +31,21 @@ def graded(frame):
     return (30 + 200 * (frame / 255) ** 1.4).astype(np.uint8)
 
 
+def dissolved(first, second, length=25):
+    blends = zip(first[-length:], second, np.linspace(0, 1, length), strict=False)
+    return [*first[:-length], *(cv2.addWeighted(a, 1 - x, b, x, 0) for a, b, x in blends), *second[length:]]
+
+
+def upright(frame):
+    return cv2.resize(frame[:, 88:168], (HEIGHT, WIDTH))
+
+
+def on_blur(frame):
+    backdrop = cv2.blur(upright(frame), (25, 25))
+    backdrop[88:168] = cv2.resize(frame, (HEIGHT, 80))
+    return backdrop
+
+
 @pytest.fixture(scope="module")
 def report(module_pgreel, tmp_path_factory):
     raw, edited = tmp_path_factory.mktemp("raw"), tmp_path_factory.mktemp("edited")
@@ -53,6 +68,12 @@ def report(module_pgreel, tmp_path_factory):
     write_video(edited / "film.mp4", [cv2.resize(film[n * 25 // 30], (320, 180)) for n in range(630)], rate=30)
     write_video(edited / "jump.mp4", fixed[100:175] + fixed[600:675])
     write_video(edited / "retake.mp4", tripod(5, 200))
+    calm = take(7, 200, WIDTH, HEIGHT, speed=0)
+    calm = [cv2.circle(frame.copy(), (20 + n, 70), 9, (250, 250, 250), -1) for n, frame in enumerate(calm)]
+    write_video(raw / "calm.mp4", calm)
+    write_video(edited / "dissolves.mp4", dissolved(dissolved(pan[:75], calm[50:150]), other[:75]))
+    write_video(edited / "upright.mp4", [*map(upright, pan[100:175]), *map(on_blur, other[100:175])])
+    write_video(edited / "upright retake.mp4", [*map(on_blur, tripod(5, 100))])
     write_video(edited / "unrelated.mp4", black + take(6, 100, WIDTH, HEIGHT))
     shutil.copy(edited / "jump.mp4", raw)
     for collection, folder in ("raw", raw), ("edited", edited):
@@ -94,6 +115,18 @@ def test_a_jump_cut_is_found_although_the_edit_also_lies_among_the_raw_files(mod
 
 def test_black_frames_and_another_take_from_the_same_tripod_match_nothing(report):
     assert report["unrelated.mp4"]["traced"] == report["retake.mp4"]["traced"] == 0
+    assert report["upright retake.mp4"]["traced"] == 0
+
+
+def test_a_calm_clip_between_dissolves_is_traced(module_db, report):
+    found = matches(module_db, "dissolves.mp4")
+    assert [row.relative_path for row in found] == ["pan.mp4", "calm.mp4", "other.mp4"]
+    assert tuple(found[1][1:]) == pytest.approx((2.5, 5.5, 2.5, 5.5), abs=0.5)
+
+
+def test_an_upright_edit_of_wide_footage_is_traced(module_db, report):
+    found = [tuple(row) for row in matches(module_db, "upright.mp4")]
+    assert found == near(("pan.mp4", 4, 7, 0, 3), ("other.mp4", 4, 7, 3, 6))
 
 
 def test_matching_again_replaces_the_rows(module_db, report):
@@ -118,8 +151,8 @@ def test_both_collections_must_exist(module_db, report, names):
 
 def test_more_raw_footage_than_the_index_may_hold_is_refused(module_db, report):
     with module_db.transaction(force_rollback=True):
-        module_db.execute("UPDATE reel.files SET duration_s = 126 * 3600 WHERE collection = 'raw'")
-        with pytest.raises(psycopg.errors.InvalidParameterValue, match=r"504 hours.*at most 500"):
+        module_db.execute("UPDATE reel.files SET duration_s = 101 * 3600 WHERE collection = 'raw'")
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match=r"505 hours.*at most 500"):
             module_db.execute("SELECT reel.match_edits('raw', 'edited')")
 
 

@@ -22,6 +22,9 @@ _LEAST_ALIKE = 0.55  # A frame less alike than this is better left unmatched.
 _WORTH_REFINING = 0.3
 _NEW_LINE = 0.6  # The cost of starting another line within a shot.
 _AT_A_CUT = 0.05
+_TRANSITION_S = 0.7  # How much of each end of a stretch may be blended with its neighbor.
+_LEAST_MIDDLE_S = 1.0
+_VOUCHES = 0.98  # Given a second chance, another take would pass with a lower score or a free speed.
 
 Candidates = Callable[[NDArray[np.intp]], Sequence[tuple[int, int]]]
 """The videos and minutes to search for some signatures of the edit."""
@@ -150,11 +153,27 @@ def _set_ends(edit: Edit, raw: RawFootage, stretches: list[_Stretch]) -> list[_S
 
 
 def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
-    """Judge a stretch: in a copy, what moves in the edit also moves in the raw video."""
-    line, sums = stretch.line, np.zeros(5)
+    """A dissolve or a fade changes the ends of a copy more than a calm scene moves, so its middle may vouch for it."""
+    line, windows = stretch.line, stretch.windows
+    start_s, end_s = edit.bounds[[windows[0].indexes[0], windows[-1].indexes[-1] + 1]].tolist()
+    match = Match(line, start_s, end_s, *_judge(edit, raw, windows, line))
+    rim_s = min(_TRANSITION_S, (end_s - start_s - _LEAST_MIDDLE_S) / 2)
+    if match.is_copy or rim_s <= 0:
+        return match
+    if middle := list(edit.windows(*np.searchsorted(edit.times, [start_s + rim_s, end_s - rim_s]).tolist())):
+        line = refine(raw, _spread(middle, 8), line)[1]
+        inner = Match(line, start_s, end_s, *_judge(edit, raw, middle, line))
+        if inner.is_copy and line.speed == 1 and inner.score >= _VOUCHES:
+            return inner
+    return match
+
+
+def _judge(edit: Edit, raw: RawFootage, windows: list[Window], line: Line) -> tuple[float, bool]:
+    """The score, and whether it is a copy: then what moves in the edit also moves in the raw video."""
+    sums = np.zeros(5)
     asides = np.array([-1, 0, 1]) * max(0.05, raw.videos[line.video_id].frame_s / 2)
-    for first in range(0, len(stretch.windows), 4):
-        indexes = np.concatenate([window.indexes for window in stretch.windows[first : first + 4]])
+    for first in range(0, len(windows), 4):
+        indexes = np.concatenate([window.indexes for window in windows[first : first + 4]])
         own, weights = edit.edges[indexes], edit.weights[indexes]
         before, other, after = raw.edges(line.video_id, line(edit.times[indexes]) + asides[:, None])
         own_moves, other_moves = (each - weights @ each / weights.sum() for each in (own, other))
@@ -168,6 +187,5 @@ def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
         steady = 2 * (1 - score) - unexplained
         allowed = max(0.2 * moving, min(0.55 * moving, uncertain, 0.6 * uncertain**1.5 + 0.5 * steady))
     rests_along = score >= 0.82 and unexplained <= 0.008 + 0.3 * min(uncertain, 0.05)
-    start_s, end_s = edit.bounds[[stretch.windows[0].indexes[0], stretch.windows[-1].indexes[-1] + 1]].tolist()
     is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (unexplained <= allowed or rests_along)
-    return Match(line, start_s, end_s, min(float(score), 1.0), bool(is_copy))
+    return min(float(score), 1.0), bool(is_copy)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import bisect
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +15,14 @@ from pgreel_extension.frames.alignment import SHORTEST_S, Edit, Match, align
 from pgreel_extension.frames.lines import RawFootage, Video
 from pgreel_extension.frames.packs import PACK_S, Fetch, Pack, Row, codes_of
 from pgreel_extension.frames.seeds import Index, likeliest
-from pgreel_extension.frames.signatures import wavelet_codes
-from pgreel_extension.frames.views import VIEWS
+from pgreel_extension.frames.signatures import Codes, Floats, wavelet_codes
+from pgreel_extension.frames.views import VIEWS, View, reshaped, usual_shape
 
 _PACKS_A_WINDOW = 8
 _SETTLED = 0.93  # No other view is tried for a match with this score.
+
+Key = tuple[int, int]
+"""The video and minute of a pack."""
 
 
 def match_edits(
@@ -25,49 +30,82 @@ def match_edits(
 ) -> Iterator[tuple[int, float, float, int, float, float, float]]:
     """The rows for reel.edit_matches. `pause` is called often, and may raise to stop.
 
-    Videos have a `video_id`, `duration_s`, `frame_s` and `is_edit`. A raw video can be the source of an edit if its
-    `rawness` is greater and its `content` differs.
+    Videos have a `video_id`, `duration_s`, `frame_s`, `shape` and `is_edit`. A raw video can be the source of an edit
+    if its `rawness` is greater and its `content` differs.
     """
-    by_id = {video["video_id"]: video for video in videos}
-    timing = {video_id: Video(video["duration_s"], video["frame_s"]) for video_id, video in by_id.items()}
-    codes = {(row["video_id"], row["minute"]): codes_of(row["codes"]) for row in raw_codes if row["video_id"] in by_id}
-    if not codes:
-        return
-    keys = sorted(codes)
-    index = Index([codes.pop(key) for key in keys], pause)
-    rawness, content = (np.array([by_id[video_id][name] for video_id, _ in keys]) for name in ("rawness", "content"))
+    matcher = _Matcher(videos, fetch, pause)
+    codes = {(row["video_id"], row["minute"]): codes_of(row["codes"]) for row in raw_codes}
+    keys = sorted(key for key in codes if key[0] in matcher.videos)
+    edits = [video_id for video_id, video in matcher.videos.items() if video["is_edit"]]
+    matcher.search(edits, keys, codes.pop, VIEWS)
 
-    @lru_cache(512)
-    def load(video_id: int, minute: int) -> Pack | None:
-        return None if (row := fetch(video_id, minute)) is None else Pack.from_row(row)
+    # Between upright and wide pictures too few of the stored signs survive, so each view gets an index of its own.
+    shapes = {video_id: usual_shape(video["shape"]) for video_id, video in matcher.videos.items()}
+    for edited, raw in sorted(product({shapes[each] for each in edits}, {shapes[video_id] for video_id, _ in keys})):
+        for view in reshaped(edited, raw):
+            matcher.search(
+                [video_id for video_id in edits if shapes[video_id] == edited],
+                [key for key in keys if shapes[key[0]] == raw],
+                partial(matcher.codes, view.raw),
+                [view._replace(as_raw=view.edited, any_speed=False)],
+            )
 
-    footage = [RawFootage(timing, load, view) for view in VIEWS]
-
-    def candidates(
-        video: Mapping[str, int], seeds: NDArray[np.uint64], indexes: NDArray[np.intp]
-    ) -> list[tuple[int, int]]:
-        pause()
-        packs, distances = index.neighbors(seeds[:, indexes])
-        allowed = (rawness[packs] > video["rawness"]) & (content[packs] != video["content"])
-        return [keys[pack] for pack in likeliest(packs[allowed], distances[allowed], _PACKS_A_WINDOW)]
-
-    for video in videos:
-        minutes = range(int(video["duration_s"] // PACK_S) + 1 if video["is_edit"] else 0)
-        if not (packs := [pack for minute in minutes if (pack := load(video["video_id"], minute))]):
-            continue
-        matches: list[Match] = []
-        for view, raw in zip(VIEWS, footage, strict=True):
-            edit = Edit(packs, timing[video["video_id"]], view, [each for each in matches if each.score >= _SETTLED])
-            if not edit.featured.any():
-                continue
-            seeds = np.hstack([wavelet_codes(pack.thumbnails @ view.as_raw) for pack in packs])
-            found = align(edit, raw, partial(candidates, video, seeds))
-            # A look-alike in the plain view stays, so that a worse fit of it in another view does not pass for a copy.
-            matches += [match for match in found if match.is_copy or view is VIEWS[0]]
-        for line, start_s, end_s, score, is_copy in _best_first(matches):
-            ends = np.sort(line(np.array([start_s, end_s]))).clip(0, timing[line.video_id].duration_s).tolist()
+    for video_id in edits:
+        for line, start_s, end_s, score, is_copy in _best_first(matcher.matches[video_id]):
+            ends = np.sort(line(np.array([start_s, end_s]))).clip(0, matcher.timing[line.video_id].duration_s).tolist()
             if is_copy and ends[0] < ends[1]:
-                yield line.video_id, ends[0], ends[1], video["video_id"], start_s, end_s, score
+                yield line.video_id, ends[0], ends[1], video_id, start_s, end_s, score
+
+
+class _Matcher:
+    """Gathers each edit's matches over several searches."""
+
+    def __init__(self, videos: Sequence[Row], fetch: Fetch, pause: Callable[[], object]) -> None:
+        self.videos = {video["video_id"]: video for video in videos}
+        self.timing = {video["video_id"]: Video(video["duration_s"], video["frame_s"]) for video in videos}
+        self.matches: dict[int, list[Match]] = defaultdict(list)
+        self._pause = pause
+
+        @lru_cache(512)
+        def load(video_id: int, minute: int) -> Pack | None:
+            return None if (row := fetch(video_id, minute)) is None else Pack.from_row(row)
+
+        self._load = load
+
+    def codes(self, matrix: Floats, key: Key) -> Codes:
+        self._pause()
+        pack = self._load(*key)
+        assert pack is not None  # Its codes were read in the same snapshot.
+        return wavelet_codes(pack.thumbnails @ matrix)
+
+    def search(self, edits: list[int], keys: list[Key], codes: Callable[[Key], Codes], views: Sequence[View]) -> None:
+        """Look for what is still open in the edits among some raw packs, which are indexed by these codes."""
+        if not keys:
+            return
+        index = cache(lambda: Index([codes(key) for key in keys], self._pause))
+        rawness, content = (np.array([self.videos[key[0]][name] for key in keys]) for name in ("rawness", "content"))
+        footage = [RawFootage(self.timing, self._load, view) for view in views]
+
+        def candidates(video: Row, seeds: Codes, indexes: NDArray[np.intp]) -> list[Key]:
+            self._pause()
+            packs, distances = index().neighbors(seeds[:, indexes])
+            allowed = (rawness[packs] > video["rawness"]) & (content[packs] != video["content"])
+            return [keys[pack] for pack in likeliest(packs[allowed], distances[allowed], _PACKS_A_WINDOW)]
+
+        for video_id in edits:
+            timing, matches = self.timing[video_id], self.matches[video_id]
+            minutes = range(int(timing.duration_s // PACK_S) + 1)
+            if not (packs := [pack for minute in minutes if (pack := self._load(video_id, minute))]):
+                continue
+            for view, raw in zip(views, footage, strict=True):
+                edit = Edit(packs, timing, view, [each for each in matches if each.score >= _SETTLED])
+                if not edit.featured.any():
+                    continue
+                seeds = np.hstack([wavelet_codes(pack.thumbnails @ view.as_raw) for pack in packs])
+                found = align(edit, raw, partial(candidates, self.videos[video_id], seeds))
+                found = [match for match in found if view.any_speed or match.line.speed == 1]
+                # A look-alike in the plain view stays, so that a worse fit of it in another does not pass for a copy.
+                matches += [match for match in found if match.is_copy or view is VIEWS[0]]
 
 
 def _best_first(matches: list[Match]) -> list[Match]:

@@ -22,7 +22,7 @@ _CODES = """
 # Within one collection, the video with the longer shots counts as the raw one.
 _VIDEOS = """
     SELECT f.video_id, f.duration_s, f.frame_rate_denominator::float8 / f.frame_rate_numerator AS frame_s,
-           f.collection = $2 AS is_edit,
+           f.collection = $2 AS is_edit, coalesce(f.width::float8 / f.height, 1) AS shape,
            dense_rank() OVER (ORDER BY f.fingerprint) AS content,
            CASE WHEN $1 <> $2 THEN (f.collection = $1)::int
                 ELSE row_number() OVER (ORDER BY f.duration_s / greatest(1, s.shots), f.video_id DESC) END AS rawness

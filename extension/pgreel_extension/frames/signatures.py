@@ -26,11 +26,12 @@ _FAINTEST = 0.8  # In levels. Rounding alone gives edges of 0.4.
 
 def shrink(gray: NDArray[np.uint8]) -> Floats:
     """The thumbnail of a gray picture."""
-    return (_weights(ROWS, gray.shape[0]) @ gray @ _weights(COLUMNS, gray.shape[1]).T).ravel()
+    return (cell_weights(ROWS, gray.shape[0]) @ gray @ cell_weights(COLUMNS, gray.shape[1]).T).ravel()
 
 
 @lru_cache(256)
-def _weights(cells: int, pixels: int) -> Floats:
+def cell_weights(cells: int, pixels: int) -> Floats:
+    """Along one axis, how much of each pixel each cell takes."""
     places = ((np.arange(pixels) + 0.5) / pixels - _MARGIN) / (1 - 2 * _MARGIN) * cells
     weights = np.exp(-0.5 * np.minimum(((places - np.arange(cells)[:, None] - 0.5) / _BLUR) ** 2, 60))
     weights *= np.clip(np.minimum(places, cells - places) * pixels / cells + 0.5, 1e-6, 1)
