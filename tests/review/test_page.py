@@ -3,102 +3,28 @@
 import base64
 import io
 import re
-import xml.etree.ElementTree as ET
-from contextlib import contextmanager
 
 import av
-import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from pgreel.database.connection import scalar
-from pgreel.media.footage import SOUND_RATE
-from support.footage import scenery, take, write_video
+from support.footage import scenery
+from support.review_footage import (
+    FLAGS,
+    MARKUP,
+    area_of,
+    flagged,
+    judgments,
+    keyframe_of,
+    open_topic,
+    shot_of,
+    video_named,
+)
 from support.review_page import copied_rows, drag, played, shots_in
 
-MARKUP = '<img src=x onerror=alert(1)> it\'s 100%s & "more" #1?'
-FLAGS = {2: (20, 20), 7: (200, 80), 13: (120, 40)}
-"""Shot numbers of the film, and where each shows a flag of 80 by 80 pixels."""
-
-
-def flagged(picture, x, y):
-    picture[y : y + 40, x : x + 80], picture[y + 40 : y + 80, x : x + 80] = (255, 0, 255), (0, 255, 0)
-    return picture
-
-
-@pytest.fixture(scope="module", autouse=True)
-def footage(tmp_path_factory, module_pgreel):
-    folder = tmp_path_factory.mktemp("footage")
-    shots = {number: take(number, 25, speed=0) for number in range(1, 21)}
-    frames = [flagged(each.copy(), *FLAGS[n]) if n in FLAGS else each for n, shot in shots.items() for each in shot]
-    noise = np.random.default_rng(0).normal(size=8 * SOUND_RATE)
-    write_video(folder / "film.mp4", frames)
-    write_video(folder / "tape.avi", take(30, 200), sound=1e-4 * noise)
-    write_video(folder / "stream.ts", take(31, 50)).rename(folder / "misnamed.mp4")
-    write_video(folder / f"{MARKUP}.mp4", take(32, 50), sound=0.2 * noise[: 2 * SOUND_RATE])
-    Image.fromarray(scenery(33, 180, 320)).save(folder / "still.png")
-    (folder / "broken.mp4").write_bytes(b"not a video")
-    module_pgreel("load", folder, "--collection", "films", "--features", "color,highlights", "--jobs", 1, status=1)
-    other = tmp_path_factory.mktemp("other")
-    Image.fromarray(flagged(scenery(34), 100, 60)).save(other / "poster.png")
-    module_pgreel("load", other, "--collection", MARKUP, "--features", "color", "--jobs", 1)
-    return folder
-
-
-@pytest.fixture(autouse=True)
-def nothing_left_behind(module_db):
-    """Set up before the page, so this runs once that is closed."""
-    yield
-    module_db.execute("SELECT reel.remove_topic(name) FROM reel.topics")
-    module_db.execute("SELECT reel.remove_model(name) FROM reel.models WHERE name = 'indoor'")
-
-
-@pytest.fixture
-def topic(module_db):
-    module_db.execute("SELECT reel.add_example(%s, %s::bigint, '{20,20,80,80}')", [MARKUP, keyframe_of(module_db, 2)])
-    return MARKUP
-
-
-def video_named(db, name):
-    return scalar(db, "SELECT video_id FROM reel.videos WHERE relative_path = %s", [name])
-
-
-def shot_of(db, number):
-    query = "SELECT shot_id FROM reel.shots WHERE video_id = %s AND number = %s"
-    return scalar(db, query, [video_named(db, "film.mp4"), number])
-
-
-def keyframe_of(db, number):
-    return scalar(db, "SELECT min(keyframe_id) FROM reel.keyframes WHERE shot_id = %s", [shot_of(db, number)])
-
-
-def area_of(db, keyframe_id):
-    return scalar(db, "SELECT area FROM reel.keyframes WHERE keyframe_id = %s", [keyframe_id])
-
-
-def judgments(db):
-    return dict(db.execute("SELECT shot_id, relevant FROM reel.judgments").fetchall())
-
-
-def expect_counts(page, accepted, judged):
-    """The figures come from the database, so they also say that the judgments are stored."""
-    expect(page.locator(".figures")).to_have_text(re.compile(f"^{accepted}accepted{judged}judged"))
-
-
-@contextmanager
-def held_up(db):
-    """Keep the server from writing judgments."""
-    with db.transaction():
-        db.execute("LOCK reel.judgments IN EXCLUSIVE MODE")
-        yield
-
-
-def open_topic(page):
-    """Set any route before this: Chromium takes a moment to apply one to a page that is already open."""
-    page.goto("#judge")
-    page.get_by_role("link", name=MARKUP).click()
-    return shots_in(page, ".board")
+pytestmark = pytest.mark.usefixtures("footage", "nothing_left_behind")
 
 
 def test_browsing_leads_from_collections_to_scenes_and_shots(page, module_db):
@@ -243,149 +169,6 @@ def test_an_image_joins_a_topic_as_a_negative_example_and_can_be_removed(page, t
     example.get_by_label("Remove this example").click()
     expect(example).to_have_count(0)
     assert scalar(module_db, "SELECT count(*) FROM reel.examples") == 1
-
-
-def test_judging_by_keyboard_survives_a_reload_and_exports_as_an_interactive_run(page, topic, module_db):
-    first = open_topic(page)
-    for key in "1", "2", "3", "2":
-        page.keyboard.press(key)
-    page.keyboard.press("Enter")
-    second = shots_in(page, ".board")
-    page.keyboard.press("4")
-    expect_counts(page, accepted=3, judged=7)
-    assert len(second) == 6 and not set(first) & set(second)
-    accepted = [first[0], first[2], second[3]]
-    assert judgments(module_db) == {shot: shot in accepted for shot in [*first, second[3]]}
-    rows = module_db.execute("SELECT * FROM reel.judgments ORDER BY judged_at").fetchall()
-    assert {row.judged_by for row in rows} == {"ada"}
-    assert 0 < rows[0].elapsed_s < rows[-1].elapsed_s
-
-    page.reload()
-    expect_counts(page, accepted=3, judged=7)
-    expect(page.locator(".accepted .picture")).to_have_count(3)
-    third = shots_in(page, ".board")
-    assert not set(third) & set(judgments(module_db))
-    page.keyboard.press("1")
-
-    page.get_by_role("button", name="Export run").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    run = ET.parse(download.value.path()).find("videoSearchRunResult")
-    (result,) = run
-    assert (run.get("pType"), result.get("tNum"), result.get("searcherId")) == ("I", topic, "ada")
-    assert float(result.get("elapsedTime")) > rows[-1].elapsed_s - 0.05
-    names = [scalar(module_db, "SELECT reel.shot_name(%s)", [shot]) for shot in [*accepted, third[0]]]
-    assert [item.get("shotId") for item in result] == names
-
-
-def test_undo_takes_back_a_page_a_shot_and_what_came_before_a_reload(page, topic, module_db):
-    first = open_topic(page)
-    for key in "1", "5", "Enter":
-        page.keyboard.press(key)
-    expect_counts(page, accepted=2, judged=6)
-    page.keyboard.press("u")
-    expect_counts(page, accepted=2, judged=2)
-    assert shots_in(page, ".board") == first
-    page.keyboard.press("Control+z")
-    expect_counts(page, accepted=1, judged=1)
-    assert judgments(module_db) == {first[0]: True}
-
-    page.reload()
-    shots_in(page, ".board")
-    page.keyboard.press("Backspace")
-    expect_counts(page, accepted=0, judged=0)
-    assert shots_in(page, ".board")[0] == first[0]
-    assert not judgments(module_db)
-
-
-def test_pages_turn_without_the_server_until_every_shot_was_shown_once(page, topic, module_db):
-    seen = open_topic(page)
-    with held_up(module_db):
-        for _ in range(4):
-            page.keyboard.press("Enter")
-            seen += shots_in(page, ".board")
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("Nothing is left to judge")).to_be_visible()
-    expect_counts(page, accepted=0, judged=25)
-    assert sorted(seen) == scalar(module_db, "SELECT array_agg(shot_id ORDER BY shot_id) FROM reel.shots")
-
-
-def test_a_box_dragged_while_judging_is_stored_with_the_accepted_shot(page, topic, module_db):
-    shot_id = shot_of(module_db, 13)
-    assert shot_id in open_topic(page)
-    drag(
-        page,
-        page.locator(f"[data-shot='{shot_id}']"),
-        area_of(module_db, keyframe_of(module_db, 13)),
-        (120, 40, 80, 80),
-    )
-    expect_counts(page, accepted=1, judged=1)
-    assert scalar(module_db, "SELECT box FROM reel.judgments") == pytest.approx([120, 40, 80, 80], abs=2)
-
-
-def test_a_judgment_that_is_not_stored_stops_the_judging(page, topic, module_db):
-    page.route("**/api/judgments", lambda route: route.abort())
-    open_topic(page)
-    page.keyboard.press("1")
-    expect(page.get_by_role("alert")).to_contain_text("A judgment was not stored")
-    expect(page.get_by_role("button", name=re.compile("Reject|Next"))).to_be_disabled()
-    expect(page.locator(".thumbnails.accepted")).to_be_hidden()
-    page.get_by_role("button", name="Export run").click()
-    page.get_by_role("button", name="Download").click()
-    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("A judgment was not stored")
-    assert not judgments(module_db)
-
-
-def test_a_judgment_that_fails_after_its_view_was_left_is_reported(page, topic, module_db):
-    open_topic(page)
-    with held_up(module_db):
-        page.keyboard.press("1")
-        page.get_by_role("link", name="Browse").click()
-        expect(page.get_by_role("heading", name="Collections")).to_be_visible()
-        assert not page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
-        module_db.execute("SELECT reel.remove_topic(%s)", [topic])
-    expect(page.locator("#toast")).to_contain_text("A judgment was not stored")
-
-
-def test_a_change_of_filter_waits_for_the_judgments_so_far(page, topic, module_db):
-    first = open_topic(page)
-    with held_up(module_db):
-        page.keyboard.press("1")
-        page.keyboard.press("Enter")
-        with page.expect_request_finished(lambda request: request.url.endswith("/overview")):
-            page.get_by_label("Collection").focus()
-            page.get_by_label("Collection").select_option("films")
-        expect(page.locator("main")).to_have_attribute("inert", "")
-    expect(page.get_by_role("link", name="All results")).to_have_attribute("href", re.compile("films"))
-    expect_counts(page, accepted=1, judged=6)
-    assert not set(first) & set(shots_in(page, ".board"))
-    expect(page.get_by_label("Collection")).to_be_focused()
-
-
-def test_keys_rest_while_the_server_says_what_to_undo(page, topic, module_db):
-    shot_id = shot_of(module_db, 20)
-    module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'ada')", [topic, shot_id])
-    open_topic(page)
-    with held_up(module_db):
-        for key in "u", "2", "Enter":
-            page.keyboard.press(key)
-    assert shots_in(page, ".board")[0] == shot_id
-    page.keyboard.press("1")
-    expect(page.locator(".board [aria-pressed=true]")).to_have_count(1)
-    page.keyboard.press("Enter")
-    expect_counts(page, accepted=1, judged=6)
-    assert judgments(module_db)[shot_id]
-
-
-def test_a_page_does_not_overturn_what_was_judged_on_another(page, topic, module_db):
-    first = open_topic(page)
-    for shot_id in first[:2]:
-        module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'bob')", [topic, shot_id])
-    page.keyboard.press("1")
-    expect_counts(page, accepted=2, judged=2)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text(f"bob has meanwhile accepted shot {first[1]}")
-    assert judgments(module_db) == dict.fromkeys(first[:2], True)
 
 
 def test_leaving_a_view_drops_the_shot_or_image_that_it_was_opening(page, module_db):
