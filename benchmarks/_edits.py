@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
 
 CHANGES = ("none", "rescaled", "frame rate", "graded", "logo", "bars", "speed", "all", "unrelated")
 STYLES = ("fades", "upright crop", "upright on blur")

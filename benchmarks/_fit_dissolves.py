@@ -1,4 +1,4 @@
-"""Prints the weights in pgreel.media.transitions: `python -m benchmarks._fit_dissolves FOLDER_OF_FILMS`."""
+"""Prints the weights in pgreel.media.shots.transitions: `python -m benchmarks._fit_dissolves FOLDER_OF_FILMS`."""
 
 import itertools
 import sys
@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks._splices import read_frames, splice
-from pgreel.media.cuts import CutFinder
-from pgreel.media.frames import THUMBNAIL, resize
-from pgreel.media.glance import Glance
-from pgreel.media.transitions import UNRELATED, WINDOWS, signs_of
+from pgreel.media.decoding.frames import THUMBNAIL, resize
+from pgreel.media.shots.cuts import CutFinder
+from pgreel.media.shots.thumbnails import Glance
+from pgreel.media.shots.transitions import UNRELATED, WINDOWS, signs_of
 
 # Openly licensed films, each with the first frame after which it has only cuts, and the rows between its bars.
 FILMS = {

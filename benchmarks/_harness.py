@@ -9,9 +9,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from pgreel.database.connection import connect
-from pgreel.server.embedded import Server
-from pgreel.server.places import Places
+from pgreel.database.access import connect
+from pgreel.database.server.embedded import Server
+from pgreel.database.server.places import Places
 
 PROGRAMS = Path(sys.executable).parent
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
-from pgreel.features.frames import COLUMNS
+from pgreel.ingest.features.frames import COLUMNS
 from pgreel_extension.frames.packs import PACK_S, Pack
 from pgreel_extension.frames.signatures import shrink
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
 
 ALL_KINDS = ("cut", "cut", "rapid", "rapid", "dissolve", "dissolve", "fade", "white")
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
-from pgreel.features.color import PACK_COLUMNS
-from pgreel.media.reader import open_video
+from pgreel.ingest.features.color import PACK_COLUMNS
+from pgreel.media.decoding.reader import open_video
 from pgreel_extension.color.descriptors import Descriptors, channels
 from pgreel_extension.color.dominant import describe_tiles
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.color.packs import KeyframeTiles, pack_all
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
 
 from ._harness import report, seconds
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pgreel.media.reader import open_video
-from pgreel_extension.pictures import encode_jpeg
+from pgreel.media.decoding.reader import open_video
+from pgreel_extension.images.pictures import encode_jpeg
 
 from ._harness import report
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks._harness import report, seconds
 from benchmarks._signatures import RATE, Synthetic, add_video
-from pgreel.media.reader import open_video
-from pgreel_extension.pictures import encode_jpeg
+from pgreel.media.decoding.reader import open_video
+from pgreel_extension.images.pictures import encode_jpeg
 
 LOADED = "raw/*", "films/tv_dialogue.webm", "films/demo.3gp", "films/tears-*", "films/bbb_480p_*", "films/sintel_*"
 ELSEWHERE = "../shots/*.mp4", "variants/chair-orig-*", "variants/doorknob-*", "phone/VID_*"

@@ -9,13 +9,13 @@ import statistics
 import time
 
 import numpy as np
+from pgvector import Bit, HalfVector
 
 from benchmarks._harness import report, seconds
 from benchmarks._logos import average_precision, read_topics
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
-from pgreel.features.object import Description, store_descriptions
-from pgreel_extension import vectors
+from pgreel.ingest.features.object import Description, store_descriptions
 
 SEARCH = "SELECT path FROM reel.search_keyframe(%s, %s::int[], collection => 'logos', k => 100)"
 SHOTS_OF_A_VIDEO = 500
@@ -108,7 +108,7 @@ class Copies:
         flips = np.packbits(self.random.random(256) < 0.06)
         cells = np.frombuffer(source.patches, np.uint8).reshape(-1, 35) ^ np.append(flips, np.zeros(3, np.uint8))
         codes = np.frombuffer(b"".join(source.codes), np.uint8).reshape(-1, 36)[:, 4:] ^ flips
-        return Description(source.grid_columns, NO_EMBEDDING, cells.tobytes(), [vectors.bits(code) for code in codes])
+        return Description(source.grid_columns, NO_EMBEDDING, cells.tobytes(), [Bit(code.tobytes()) for code in codes])
 
 
-NO_EMBEDDING = vectors.halfvec(np.zeros(384))
+NO_EMBEDDING = HalfVector(np.zeros(384))

@@ -5,7 +5,7 @@ import itertools
 import random
 
 from benchmarks._harness import report, seconds
-from pgreel.exchange.timecode import parse_timecode
+from pgreel.formats.timecode import parse_timecode
 
 SHOTS, VIDEOS, SCENE_SHOTS = 471_526, 244, 15
 

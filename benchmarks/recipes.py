@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import fmean
 
 from pgreel.database.connection import scalar
-from pgreel.media.reader import open_video
-from pgreel_extension.pictures import encode_jpeg
+from pgreel.media.decoding.reader import open_video
+from pgreel_extension.images.pictures import encode_jpeg
 
 LABELS = Path(__file__).parent / "recipe_labels"
 PAGE, PAGES = 6, 4

@@ -5,8 +5,9 @@ import statistics
 from collections import defaultdict
 from contextlib import ExitStack
 
-from pgreel.database.connection import connect, open_connection, scalar
-from pgreel_extension.pictures import encode_jpeg
+from pgreel.database.access import connect
+from pgreel.database.connection import open_connection, scalar
+from pgreel_extension.images.pictures import encode_jpeg
 from tests.support.browser import chromium, reviewing
 from tests.support.footage import scenery, take, write_video
 from tests.support.rows import add_video

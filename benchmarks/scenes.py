@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 
 from pgreel.database.connection import scalar
-from pgreel.media.clips import Clip, Source
-from pgreel.media.encoder import write_mp4
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
+from pgreel.media.rendering.clips import Clip, Source
+from pgreel.media.rendering.encoder import write_mp4
 
 from ._harness import report, seconds
 

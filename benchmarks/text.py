@@ -5,16 +5,16 @@ from itertools import product
 
 import numpy as np
 import psutil
+from pgvector import HalfVector
 
 from benchmarks._harness import report, seconds
 from benchmarks._siglip_publisher import ask_publisher
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
-from pgreel.features import text as feature
-from pgreel_extension import vectors
-from pgreel_extension.pictures import read_picture
-from pgreel_extension.text import embed_picture
+from pgreel.ingest.features import text as feature
+from pgreel_extension.images.pictures import read_picture
+from pgreel_extension.text.siglip import embed_picture
 
 SUBJECTS = "a dragon", "a red car", "people talking", "a shop sign", "a dog", "a cup of coffee"
 PHRASES = [" ".join(each) for each in product(SUBJECTS, ["in the sky", "at night", "on a street", "indoors"])]
@@ -70,7 +70,7 @@ def run(bench):
         for clustered, kind in (True, "blends of pictures"), (False, "vectors without clusters"):
             indexes.drop(connection, "text")
             connection.execute("TRUNCATE reel.text_descriptors")
-            embeddings = map(vectors.halfvec, synthetic(np.array(real), len(keyframes), clustered))
+            embeddings = map(HalfVector, synthetic(np.array(real), len(keyframes), clustered))
             rows = ((*ids, text.network.network_id, each) for ids, each in zip(keyframes, embeddings, strict=True))
             copy_rows(connection, "text_descriptors", feature.COLUMNS, rows)
             connection.execute("VACUUM ANALYZE")

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 import av
 
 from benchmarks._harness import report, seconds
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
 
 RATE = 30
 CLIPS = "parkour", "bmx-trees", "kite-surf", "motocross-jump", "paluma_jump"

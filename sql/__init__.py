@@ -1,1 +1,5 @@
-"""The extension's SQL: steps/ run once for each release, functions/ on every install and update."""
+"""The extension's SQL. `scripts` joins it into the files that PostgreSQL installs."""
+
+from pathlib import Path
+
+SQL = Path(__file__).parent

@@ -11,13 +11,13 @@ import numpy as np
 from collages import Collages
 from safetensors.numpy import load_file
 
-from pgreel.features.object import DINOV2
+from pgreel.ingest.features.object import DINOV2
+from pgreel.ingest.networks import dinov2
+from pgreel.ingest.networks.graph import Graph
+from pgreel.ingest.networks.store import download
 from pgreel.media.analysis import analyze
-from pgreel.networks import dinov2
-from pgreel.networks.graph import Graph
-from pgreel.networks.store import download
-from pgreel_extension.networks import open_graph
 from pgreel_extension.objects.patches import BITS, KEYFRAME_PATCHES, grid_for, network_inputs
+from pgreel_extension.runtime.networks import open_graph
 
 COLLAGES, CELLS_OF_A_SUBJECT = 800, 30
 

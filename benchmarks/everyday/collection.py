@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from pgreel.database.connection import open_connection
-from pgreel.media.reader import open_video
-from pgreel_extension.pictures import encode_jpeg
+from pgreel.media.decoding.reader import open_video
+from pgreel_extension.images.pictures import encode_jpeg
 
 FOOTAGE = "raw/*.mp4", "phone/VID_*", "phone/hdr10-*", "phone/sample_*"
 CLIPS = "raw/kite-surf.mp4", "raw/motocross-jump.mp4"

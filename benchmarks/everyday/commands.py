@@ -13,8 +13,8 @@ from benchmarks.everyday import peers
 from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
 from benchmarks.everyday.collection import BOX, WITH_TEXT, copy_of_database, values
 from benchmarks.everyday.routes import Client
-from pgreel.server.places import POSTGRES_MAJOR
-from pgreel.server.runtime import install_postgres
+from pgreel.database.server.places import POSTGRES_MAJOR
+from pgreel.database.server.runtime import install_postgres
 from tests.support.browser import reviewing
 
 writing = partial(Case, scratch=True)

@@ -55,6 +55,7 @@ CASES = table(
     "appearances('thing', NULL, 'default')",
     "appearance_threshold('thing')",
     "keyframe_image({keyframe_id})",
+    "search_methods()",
     "indexes()",
     "build_index('object')",
     "drop_index('object')",

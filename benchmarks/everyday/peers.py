@@ -10,8 +10,8 @@ from PIL import Image
 
 from benchmarks._harness import seconds
 from benchmarks.everyday.collection import copy_of_database, values
-from pgreel.database.programs import find
-from pgreel.review.watching import MAX_PREVIEW_S
+from pgreel.database.server.programs import find
+from pgreel_review.watching import MAX_PREVIEW_S
 
 DECODE = """import av, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).glob("*.mp4"):

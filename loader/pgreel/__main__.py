@@ -7,9 +7,9 @@ def main() -> None:
     # Collecting garbage during the imports and at exit would take a quarter of a short command's time.
     gc.set_threshold(20_000)
     try:
-        from pgreel import cli
+        from pgreel.cli.main import run
 
-        cli.run()
+        run()
     except KeyboardInterrupt:  # Typer does the same, but only once it is imported.
         raise SystemExit(130) from None
     finally:

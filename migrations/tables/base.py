@@ -24,7 +24,7 @@ OWNER_WRITES = {"writer": None}
 
 
 class Named(UserDefinedType[Any]):
-    """A type of pgreel or pgvector, by its SQL name. Migrations run with pgvector's schema on the search path."""
+    """One of pgreel's own types, by its SQL name."""
 
     cache_ok = True
 

@@ -1,10 +1,10 @@
 """The dominant colors of each keyframe's tiles."""
 
-from sqlalchemy import BigInteger, Column, LargeBinary, Table
+from sqlalchemy import DDL, BigInteger, Column, LargeBinary, Table, event
 
 from .base import metadata, part_of
 
-Table(
+_packs = Table(
     "tile_packs",
     metadata,
     part_of("files.video_id", primary_key=True),
@@ -12,3 +12,6 @@ Table(
     Column("tiles", LargeBinary, nullable=False),
     comment="The rows behind reel.tiles: the tiles of consecutive keyframes, as many as fit a page.",
 )
+
+# Packs stay in the heap, where a scan reads ahead and bypasses the shared buffers. In TOAST it would do neither.
+event.listen(_packs, "after_create", DDL("ALTER TABLE reel.tile_packs ALTER tiles SET STORAGE PLAIN"))

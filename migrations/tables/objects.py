@@ -1,9 +1,9 @@
 """Networks, and what object search knows of each keyframe."""
 
+from pgvector.sqlalchemy import BIT, HALFVEC
 from sqlalchemy import BigInteger, CheckConstraint, Column, Computed, ForeignKey, LargeBinary, SmallInteger, Table, Text
-from sqlalchemy.dialects.postgresql import BIT
 
-from .base import Named, identity, metadata, part_of
+from .base import identity, metadata, part_of
 
 Table(
     "networks",
@@ -23,7 +23,7 @@ Table(
     Column("video_id", BigInteger, nullable=False, index=True),
     Column("network_id", BigInteger, ForeignKey("networks.network_id"), nullable=False, index=True),
     Column("grid_columns", SmallInteger, nullable=False),
-    Column("embedding", Named("halfvec(384)"), nullable=False, comment="The whole keyframe, at unit length."),
+    Column("embedding", HALFVEC(384), nullable=False, comment="The whole keyframe, at unit length."),
     Column("patches", LargeBinary, nullable=False, comment="For each cell, by rows: 256 sign bits, Y, Cb, Cr."),
     CheckConstraint("grid_columns > 0 AND mod(octet_length(patches), 35 * grid_columns) = 0", name="grid"),
     comment="A keyframe as DINOv2 sees it.",

@@ -1,8 +1,9 @@
 """What text search knows of each keyframe."""
 
+from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import BigInteger, Column, ForeignKey, Table
 
-from .base import Named, metadata, part_of
+from .base import metadata, part_of
 
 Table(
     "text_descriptors",
@@ -11,6 +12,6 @@ Table(
     Column("shot_id", BigInteger, nullable=False, index=True),
     Column("video_id", BigInteger, nullable=False, index=True),
     Column("network_id", BigInteger, ForeignKey("networks.network_id"), nullable=False, index=True),
-    Column("embedding", Named("halfvec(768)"), nullable=False, comment="At unit length."),
+    Column("embedding", HALFVEC(768), nullable=False, comment="At unit length."),
     comment="A keyframe as SigLIP sees it.",
 )

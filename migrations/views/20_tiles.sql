@@ -1,6 +1,3 @@
--- Packs stay in the heap, where a scan reads ahead and leaves the shared buffers alone. In TOAST it would do neither.
-ALTER TABLE reel.tile_packs ALTER tiles SET STORAGE PLAIN;
-
 CREATE OR REPLACE VIEW reel.tiles AS
 SELECT f.keyframe_id, t.tile, t.box, t.dominant_color
 FROM reel.keyframes f

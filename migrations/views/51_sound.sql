@@ -1,14 +1,3 @@
--- Training sets the expression of score_1, so this table lives with the feature sets, outside the migrations.
-CREATE TABLE IF NOT EXISTS reel_features.sound (
-    shot_id bigint PRIMARY KEY REFERENCES reel.shots ON DELETE CASCADE,
-    part_1 vector(4) NOT NULL,
-    if_missing_dump_again_0 boolean,  -- See reel._set_scores.
-    score_1 double precision GENERATED ALWAYS AS (NULL::double precision) STORED
-);
-CREATE INDEX IF NOT EXISTS sound_score_1_idx ON reel_features.sound (score_1);
-
-COMMENT ON TABLE reel_features.sound IS 'The log-energy figures of each shot with sound, and the score of the model `indoor`.';
-
 CREATE OR REPLACE VIEW reel.shot_sounds AS
 SELECT s.shot_id, s.video_id,
        (f.part_1::real[])[1] AS minimum, (f.part_1::real[])[2] AS range,

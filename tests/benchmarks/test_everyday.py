@@ -5,7 +5,7 @@ import re
 from benchmarks.everyday import commands, functions, routes
 from benchmarks.everyday.cases import Times, Timing
 from benchmarks.everyday.report import print_report
-from pgreel.review.server import ROUTERS
+from pgreel_review.server import ROUTERS
 from support.surface import FUNCTIONS, VIEWS
 from support.surface import commands as all_commands
 

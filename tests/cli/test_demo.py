@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pgreel.cli.demo import TOPIC
 from pgreel.database.connection import scalar
-from pgreel.demo import TOPIC
-from pgreel.sheet import CELL, GAP
+from pgreel.exchange.sheet import CELL, GAP
 from support.archive import clip
 
 

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 import pytest
 from PIL import Image
 
-from pgreel.exchange.sources import absence
+from pgreel.formats.sources import absence
 from support.footage import scenery, write_video
 
 

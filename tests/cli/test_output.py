@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from pgreel.output import Format, print_rows
+from pgreel.cli.output import Format, print_rows
 from support.command import Pgreel
 
 

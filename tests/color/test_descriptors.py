@@ -15,7 +15,7 @@ from pgreel_extension.color import pyramid
 from pgreel_extension.color.dominant import describe_tiles, dominant_color
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.color.luv import to_luv, to_rgb
-from pgreel_extension.pictures import Box, read_picture
+from pgreel_extension.images.pictures import Box, read_picture
 from support.footage import scenery
 from support.tiles import literal, png
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pgreel.database.connection import scalar
 from pgreel_extension.color.packs import MAX_BYTES, KeyframeTiles, pack_all, unpack
 from pgreel_extension.color.scan import nearest_tiles
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.rows import add_video
 from support.tiles import add_tiles, literal, random_descriptors
 

@@ -132,7 +132,7 @@ def test_the_nearest_positive_counts_and_a_negative_pushes_back(db, method):
     against = match(db, method, one, other | {"negative": True})
     assert against[1] == first[1]
     assert against[2] < first[2]
-    with pytest.raises(psycopg.errors.InvalidParameterValue, match="needs an image or a keyframe"):
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match="needs a picture"):
         match(db, method, one | {"negative": True}, {"phrase": "a lamp"})
 
 

@@ -7,8 +7,10 @@ import pytest
 from psycopg import sql
 
 from fixtures.database import as_owner, fresh_database
-from pgreel.database import programs, schema
-from pgreel.database.connection import connect, scalar
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
+from pgreel.database.server import programs
+from pgreel_migrations import state
 from support.command import Pgreel
 from support.moments import add_described, publish
 from support.showcase import answers
@@ -145,6 +147,6 @@ def test_a_backup_of_a_later_release_changes_nothing(admin, admin_dsn, tmp_path)
     pgreel = Pgreel(PGREEL_DSN=admin_dsn)
     admin.execute("UPDATE reel.alembic_version SET version_num = '9999'")
     pgreel("db", "backup", tmp_path / "dump")
-    admin.execute("UPDATE reel.alembic_version SET version_num = %s", [schema.latest_revision()])
+    admin.execute("UPDATE reel.alembic_version SET version_num = %s", [state.revisions()[-1]])
     assert "later release" in pgreel("db", "restore", tmp_path / "dump", status=1).stderr
-    assert scalar(admin, "TABLE reel.alembic_version") == schema.latest_revision()
+    assert scalar(admin, "TABLE reel.alembic_version") == state.revisions()[-1]

@@ -5,7 +5,7 @@ import random
 import psycopg
 from psycopg import sql
 
-from pgreel.database.connection import connect
+from pgreel.database.access import connect
 from support.showcase import IMAGE
 
 CALLS = 40

@@ -3,7 +3,7 @@
 import psycopg
 from psycopg import sql
 
-from pgreel.database.connection import connect
+from pgreel.database.access import connect
 from support.showcase import IMAGE
 
 FUNCTIONS = """

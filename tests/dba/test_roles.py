@@ -8,7 +8,8 @@ import psycopg
 import pytest
 
 from fixtures.database import as_owner, fresh_database
-from pgreel.database.connection import connect, scalar
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
 from support.showcase import IMAGE, answers
 from support.standalone import Standalone
 

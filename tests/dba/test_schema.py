@@ -11,9 +11,12 @@ from alembic import command
 from sqlalchemy import NullPool, create_engine
 
 from fixtures.database import as_owner, fresh_database
-from pgreel.database import extension, programs, schema
+from pgreel.database import extension, schema
+from pgreel.database.server import programs
 from pgreel_extension import __version__
+from pgreel_migrations import state
 from pgreel_migrations.tables import metadata
+from pgreel_sql.scripts import scripts
 from support.command import Pgreel
 
 ROOT = Path(__file__).parents[2]
@@ -46,11 +49,11 @@ def test_the_migrations_make_exactly_todays_tables(server):
 def test_alembics_own_command_works(module_admin_dsn):
     alembic = [sys.executable, "-m", "alembic", "current"]
     printed = subprocess.check_output(alembic, cwd=ROOT, env=Pgreel(PGREEL_DSN=module_admin_dsn).environment, text=True)
-    assert printed == f"{schema.latest_revision()} (head)\n"
+    assert printed == f"{state.revisions()[-1]} (head)\n"
 
 
 def test_the_extension_is_at_the_packages_version_and_holds_no_data(module_db):
-    assert f"default_version = '{__version__}'" in extension.scripts()["pgreel.control"]
+    assert f"default_version = '{__version__}'" in scripts()["pgreel.control"]
     owned = """SELECT c.relname FROM pg_depend d JOIN pg_class c ON (d.classid, d.objid) = (c.tableoid, c.oid)
                WHERE deptype = 'e' AND c.relnamespace::regnamespace::text LIKE 'reel%'"""
     assert names(module_db, owned) == []
@@ -92,7 +95,7 @@ def test_every_reference_has_an_index(module_db):
 
 
 def test_pgspot_finds_nothing(tmp_path):
-    script = extension.scripts()[f"pgreel--{__version__}.sql"].replace("@extschema:vector@", "vector_schema")
+    script = scripts()[f"pgreel--{__version__}.sql"].replace("@extschema:vector@", "vector_schema")
     (tmp_path / "pgreel.sql").write_text(script.partition("\n")[2])
     pgspot = [Path(sys.executable).with_name("pgspot"), "--ignore-lang", "plpython3u", tmp_path / "pgreel.sql"]
     found = subprocess.run(pgspot, capture_output=True, text=True)
@@ -115,10 +118,10 @@ def test_an_upgraded_database_equals_a_fresh_one(standalone, tmp_path):
         shutil.copytree(folder, second / package, ignore=shutil.ignore_patterns("__pycache__"))
     (second / "pgreel_sql/steps/99.0.0").mkdir()
     (second / "pgreel_sql/steps/99.0.0/10.sql").write_text("CREATE TYPE reel.mood AS ENUM ('calm');")
-    checks = second / "pgreel_sql/functions/10_checks.sql"
+    checks = second / "pgreel_sql/functions/core/checks.sql"
     checks.write_text(checks.read_text().replace("there is no", "we know no"))
     (second / "pgreel_migrations/versions/9999.py").write_text(
-        f"from alembic import op\nrevision, down_revision = '9999', '{schema.latest_revision()}'\n"
+        f"from alembic import op\nrevision, down_revision = '9999', '{state.revisions()[-1]}'\n"
         "def upgrade(): op.execute('ALTER TABLE reel.shots ADD mood reel.mood')"
     )
     installed = standalone.prefix / "share" / "extension"

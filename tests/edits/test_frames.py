@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgreel.media.excerpts import stills_of
+from pgreel.media.decoding.excerpts import stills_of
 from pgreel_extension.frames.framing import framing
 from pgreel_extension.frames.sampling import sample
 from pgreel_extension.frames.scan import nearest_distances
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
 from support.footage import scenery, take, write_video
 
 SHOT = 550

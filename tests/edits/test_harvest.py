@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from pgreel.exchange.downloads import requests
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.footage import take, write_video
 
 

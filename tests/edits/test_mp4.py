@@ -9,7 +9,7 @@ import pytest
 
 from pgreel.exchange.clips import write_clips
 from pgreel.media.footage import SOUND_RATE
-from pgreel_extension.errors import InputError, PgreelError
+from pgreel_extension.runtime.errors import InputError, PgreelError
 from support.footage import write_video
 
 ODD_NAME = "-vidéo 日本語 it's 100%d: a.mp4"

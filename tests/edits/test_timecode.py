@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from opentimelineio import opentime
 
-from pgreel.exchange.timecode import (
+from pgreel.formats.timecode import (
     can_drop_frames,
     format_clock,
     format_timecode,
@@ -14,7 +14,7 @@ from pgreel.exchange.timecode import (
     parse_time,
     parse_timecode,
 )
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 
 PAL, NTSC = Fraction(25), Fraction(30000, 1001)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pgreel.exchange.clips import write_clips
 from pgreel.exchange.kept import import_kept
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.rows import add_video
 
 NTSC = Fraction(30000, 1001)

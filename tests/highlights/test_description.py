@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pgreel.features.highlights import Observer
+from pgreel.ingest.features.highlights import Observer
 from pgreel.media.footage import Shot
 from pgreel_extension.ranking import description
 from pgreel_extension.ranking.description import Series

@@ -3,9 +3,9 @@ import pytest
 
 from pgreel.database.connection import scalar
 from pgreel.database.feature_sets import add_moments
-from pgreel.exchange.moments import read_moments
+from pgreel.formats.moments import read_moments
 from pgreel.ingest.imported import import_moments
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.rows import add_video
 
 ARRAYS = {"video": ["a", "a"], "start_s": [0, 2], "end_s": [4, 6], "look": [[3, 4], [0, 0]]}

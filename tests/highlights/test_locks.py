@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from psycopg import errors
 
-from pgreel.database.connection import connect, scalar
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
 from support.moments import add_described, add_taste, publish
 
 BEST = "SELECT h_factor FROM reel.highlights('mine', k => 1)"

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
+from pgreel.media.decoding.reader import open_video
 from pgreel.media.footage import SOUND_RATE
-from pgreel.media.reader import open_video
 from support.footage import scenery, write_video
 
 RATE, LENGTH_S, EVENT_S = 10, 30, 6

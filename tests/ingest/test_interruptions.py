@@ -10,9 +10,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 from fixtures.database import running
-from pgreel.database.connection import connect, scalar
-from pgreel.server.embedded import Server
-from pgreel.server.places import Places
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
+from pgreel.database.server.embedded import Server
+from pgreel.database.server.places import Places
 from support.archive import clip, contents
 from support.command import Pgreel
 
@@ -111,8 +112,7 @@ def test_a_dask_cluster_that_loses_a_worker(pgreel, db, arguments, undisturbed):
 
 def test_a_hung_dask_worker_costs_one_file(pgreel, db, tmp_path):
     def hang_until_restarted():
-        from pgreel import workers
-        from pgreel.ingest import video
+        from pgreel.ingest import video, workers
 
         workers.PATIENCE_S, video.analyze = 1, lambda *arguments, **options: time.sleep(600)
 

@@ -1,6 +1,6 @@
 import time
 
-from pgreel.workers import Lost, run_all
+from pgreel.ingest.workers import Lost, run_all
 from support.tasks import misbehave
 
 

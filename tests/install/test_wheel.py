@@ -17,7 +17,7 @@ from filelock import FileLock
 from packaging.specifiers import SpecifierSet
 from PIL import Image
 
-from pgreel.server.places import Places, readable_by_all
+from pgreel.database.server.places import Places, readable_by_all
 from support.archive import clip
 from support.command import Pgreel
 from support.footage import take

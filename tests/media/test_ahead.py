@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from pgreel.media.ahead import ahead
+from pgreel.media.decoding.ahead import ahead
 
 
 @pytest.mark.parametrize("most", [0, 1, 5, 100])

@@ -11,8 +11,8 @@ import iscc_samples
 import numpy as np
 import pytest
 
-from pgreel.media.reader import open_video
-from pgreel_extension.errors import InputError
+from pgreel.media.decoding.reader import open_video
+from pgreel_extension.runtime.errors import InputError
 from support.encoding import beep, encode, follow, two_shots
 from support.footage import take
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pgreel.media.suffixes import VIDEO_SUFFIXES
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.encoding import encode, follow, two_shots
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from av.video.reformatter import ColorPrimaries, ColorRange, ColorTrc
 
-from pgreel.media.frames import resize
-from pgreel_extension.bars import inside_bars
+from pgreel.media.decoding.frames import resize
+from pgreel_extension.images.bars import inside_bars
 from support.encoding import apart, encode, follow, two_shots
 from support.footage import scenery, take
 

@@ -4,7 +4,7 @@ import av
 import numpy as np
 import pytest
 
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
 from support.encoding import audible_s, beep, encode, follow
 from support.footage import take
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pgreel.exchange.shots import read_shots
-from pgreel_extension.errors import InputError
+from pgreel.formats.shots import read_shots
+from pgreel_extension.runtime.errors import InputError
 from support.encoding import encode, two_shots
 
 REFERENCE = """\

@@ -6,11 +6,11 @@ import weakref
 import numpy as np
 import pytest
 
-from pgreel.media import segmenting
 from pgreel.media.analysis import analyze
 from pgreel.media.footage import GivenShot
-from pgreel.media.keyframes import Candidate
-from pgreel_extension.errors import InputError
+from pgreel.media.shots import segmenting
+from pgreel.media.shots.keyframes import Candidate
+from pgreel_extension.runtime.errors import InputError
 from support.encoding import apart, encode, follow
 from support.footage import take
 

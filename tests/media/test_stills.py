@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from pgreel.media.frames import resize
-from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import read_picture
+from pgreel.media.decoding.frames import resize
+from pgreel_extension.images.pictures import read_picture
+from pgreel_extension.runtime.errors import InputError
 from support.encoding import apart, follow
 from support.footage import scenery
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from pgreel.media.reader import open_video
+from pgreel.media.decoding.reader import open_video
 from support.encoding import audible_s, beep, encode, follow, two_shots
 from support.footage import take
 

@@ -6,8 +6,9 @@ import psycopg
 import pytest
 
 from pgreel.database import indexes
-from pgreel.database.connection import connect, scalar
-from pgreel_extension.errors import PgreelError
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
+from pgreel_extension.runtime.errors import PgreelError
 from support.command import Pgreel
 from support.objects import add_made_up, made_up
 from support.seeding import seeded

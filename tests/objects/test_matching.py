@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgreel_extension.errors import InputError
 from pgreel_extension.objects.cells import Cells
 from pgreel_extension.objects.matching import Query
 from pgreel_extension.objects.query import RECORD
+from pgreel_extension.runtime.errors import InputError
 
 
 def made_up_query(random, part_sizes, negatives, extreme):

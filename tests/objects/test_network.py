@@ -7,12 +7,12 @@ import pytest
 from onnx import numpy_helper
 from safetensors.numpy import load_file, save_file
 
-from pgreel.features.object import DINOV2
-from pgreel.networks import dinov2, store
-from pgreel.networks.graph import Affine, Graph
-from pgreel_extension.errors import InputError, PgreelError
-from pgreel_extension.networks import open_graph
+from pgreel.ingest.features.object import DINOV2
+from pgreel.ingest.networks import dinov2, store
+from pgreel.ingest.networks.graph import Affine, Graph
 from pgreel_extension.objects.patches import network_inputs, unit
+from pgreel_extension.runtime.errors import InputError, PgreelError
+from pgreel_extension.runtime.networks import open_graph
 from support.command import Pgreel
 from support.footage import take, write_video
 

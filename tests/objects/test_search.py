@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from pgreel.database.connection import scalar
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
 from support.footage import scenery, take, write_video
 from support.objects import badge, laid_over, lettering, overlap, wordmark
 from support.tiles import png

@@ -91,5 +91,5 @@ def test_descriptors_of_another_network_are_never_compared(db):
     description = made_up(np.ones((1, 1, 256)))
     video = add_made_up(db, [description])
     add_made_up(db, [description], network="older")
-    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="made by older"):
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="made by another network"):
         db.execute(SEARCH, [video.keyframe_ids[0], 5, None, None])

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from pgreel_extension.marks import Marked
+from pgreel_extension.images.marks import Marked
+from pgreel_extension.images.pictures import Box
 from pgreel_extension.objects.stencils import Stencil, shows
-from pgreel_extension.pictures import Box
 from support.footage import scenery
 from support.objects import laid_over, lettering, wordmark
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from pgreel_extension.threads import side_by_side
+from pgreel_extension.runtime.threads import side_by_side
 
 
 def blocked():
@@ -26,7 +26,7 @@ def test_no_other_thread_frees_what_belongs_to_the_server(admin):
     """Closing a cursor there raises a server error, which jumps into the main thread's stack."""
     admin.execute("""DO LANGUAGE plpython3u $$
 import gc
-from pgreel_extension.threads import side_by_side
+from pgreel_extension.runtime.threads import side_by_side
 cycle = [plpy.cursor("SELECT * FROM generate_series(1, 9)")]
 cycle.append(cycle)
 del cycle

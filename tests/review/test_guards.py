@@ -9,7 +9,7 @@ from urllib.parse import quote, urlsplit
 import psycopg
 import pytest
 
-from pgreel.review.guards import MAX_BODY_BYTES
+from pgreel_review.guards import MAX_BODY_BYTES
 from support.browser import reviewing
 from support.rows import add_video
 

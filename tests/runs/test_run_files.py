@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 import psycopg
 import pytest
 
-from pgreel.commands.runs import evaluate
+from pgreel.cli.commands.runs import evaluate
 from pgreel.database.connection import scalar
 from pgreel.exchange.judgments import import_judgments
 from pgreel.exchange.runs import import_run
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 from support.hits import hits, shots_of
 from support.rows import add_video
 
@@ -144,7 +144,7 @@ def test_an_exported_run_imports_again(db, tmp_path, form):
 def test_evaluating_names_the_judged_topics_that_a_run_lacks(db, key, monkeypatch, capsys):
     key("9099 0 shot77_1 1\nred_car 0 shot77_1 1")
     db.execute(f"SELECT reel.add_to_run('half', '9099', {hits(1)})")
-    monkeypatch.setattr("pgreel.commands.runs.connect", lambda dsn: nullcontext(db))
+    monkeypatch.setattr("pgreel.cli.commands.runs.connect", lambda dsn: nullcontext(db))
     evaluate("half")
     assert "1 judged topic(s), such as red car," in capsys.readouterr().err
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
-from pgreel_extension.pictures import read_picture
+from pgreel_extension.images.pictures import read_picture
 from pgreel_extension.scenes import links
 from pgreel_extension.scenes.advanced_color import advanced_dominant_color, runs_of_color
 from support.footage import scenery, write_video

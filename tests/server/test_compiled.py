@@ -7,7 +7,7 @@ import sys
 import pytest
 
 LOOPS = """
-from pgreel_extension.compiled import entry
+from pgreel_extension.runtime.compiled import entry
 from kernels.sizes import FACTOR
 
 @entry

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import pytest
 
-from pgreel.database import programs
-from pgreel.server.embedded import Server
-from pgreel.server.places import Places
+from pgreel.database.server import programs
+from pgreel.database.server.embedded import Server
+from pgreel.database.server.places import Places
 from support.command import Pgreel
 
 

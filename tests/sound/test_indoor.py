@@ -7,11 +7,12 @@ from sklearn.svm import LinearSVC
 
 from pgreel.database.connection import scalar
 from pgreel.exchange.sound_labels import read_sound_labels
-from pgreel.features.sound import Listener
+from pgreel.ingest.features.sound import Listener
 from pgreel.media.footage import SOUND_RATE
-from pgreel_extension import sound
-from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
+from pgreel_extension.runtime.errors import InputError
+from pgreel_extension.sound import energy as sound
+from pgreel_extension.sound.indoor import COST, train_indoor
 from support.footage import scenery, take, write_video
 from support.rows import add_video
 
@@ -51,11 +52,11 @@ def test_the_svm_agrees_with_liblinear():
     indoor = np.arange(60) < 45
     figures = random.normal(-8, 2, (60, 4)) - np.outer(indoor, [3, -2, 1, 0])
     standard = (figures - figures.mean(axis=0)) / figures.std(axis=0)
-    peer = LinearSVC(C=sound.COST, class_weight="balanced", dual=False, tol=1e-8).fit(standard, indoor)
-    weights, validation = sound.train_indoor(figures, indoor, np.arange(60))
+    peer = LinearSVC(C=COST, class_weight="balanced", dual=False, tol=1e-8).fit(standard, indoor)
+    weights, validation = train_indoor(figures, indoor, np.arange(60))
     assert figures @ weights[:4] + weights[4] == pytest.approx(peer.decision_function(standard), abs=0.02)
     assert 0.7 < validation < 1
-    assert sound.train_indoor(figures, indoor, indoor.astype(int))[1] is None
+    assert train_indoor(figures, indoor, indoor.astype(int))[1] is None
 
 
 def test_from_files_and_labels_to_a_filtered_search(db, pgreel, tmp_path):

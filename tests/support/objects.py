@@ -2,13 +2,13 @@
 
 import cv2
 import numpy as np
+from pgvector import Bit, HalfVector
 from PIL import Image, ImageDraw, ImageFont
 
-from pgreel.features.object import Description, store_descriptions
-from pgreel_extension import vectors
+from pgreel.ingest.features.object import Description, store_descriptions
+from pgreel_extension.images.pictures import encode_jpeg
 from pgreel_extension.objects import cells, patches
 from pgreel_extension.objects.regions import regions_of
-from pgreel_extension.pictures import encode_jpeg
 from support.rows import add_video
 
 GRAY = np.full((36, 64, 3), 128, np.uint8)
@@ -51,8 +51,8 @@ def overlap(a, b):
 
 def made_up(grid):
     grid = patches.unit(grid.astype(np.float32))
-    codes = [vectors.bits(code) for code in patches.sign_bits(regions_of(grid))]
-    return Description(grid.shape[1], vectors.halfvec(np.zeros(384)), cells.pack(GRAY, grid), codes)
+    codes = [Bit(code.tobytes()) for code in patches.sign_bits(regions_of(grid))]
+    return Description(grid.shape[1], HalfVector(np.zeros(384)), cells.pack(GRAY, grid), codes)
 
 
 def add_made_up(db, descriptions, collection="default", network=patches.NETWORK):

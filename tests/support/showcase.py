@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
 from support.archive import clip
 from support.footage import take, write_video
 

@@ -11,8 +11,15 @@ import psycopg
 from filelock import FileLock
 
 from pgreel.database import extension
-from pgreel.server.places import PYTHON_MINOR, Places, make_private, readable_by_all, server_account, short_hash
-from pgreel.server.runtime import install_postgres
+from pgreel.database.server.places import (
+    PYTHON_MINOR,
+    Places,
+    make_private,
+    readable_by_all,
+    server_account,
+    short_hash,
+)
+from pgreel.database.server.runtime import install_postgres
 from support.command import Pgreel
 
 PASSWORD = "s3cret-word"

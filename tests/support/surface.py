@@ -2,7 +2,7 @@
 
 import typer
 
-from pgreel.cli import app
+from pgreel.cli.main import app
 
 FUNCTIONS = """
     SELECT proname, obj_description(oid, 'pg_proc'), array_to_string(proargnames[:pronargs], ', ') FROM pg_proc

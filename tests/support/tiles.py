@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from pgreel.database.copy import copy_rows
-from pgreel.features.color import PACK_COLUMNS
+from pgreel.ingest.features.color import PACK_COLUMNS
 from pgreel_extension.color.descriptors import Descriptors
 from pgreel_extension.color.packs import KeyframeTiles, pack_all
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pgreel.exchange.tables import YES_NO, read_table
-from pgreel_extension.errors import InputError
+from pgreel.formats.tables import YES_NO, read_table
+from pgreel_extension.runtime.errors import InputError
 
 COLUMNS = {"video": ("file", "name"), "start_s": ("start",), "keep": ()}
 

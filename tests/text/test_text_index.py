@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pgvector import HalfVector
 
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
-from pgreel.features.text import COLUMNS
-from pgreel_extension import vectors
+from pgreel.ingest.features.text import COLUMNS
 from support.rows import add_video
 from support.seeding import seeded
 
@@ -33,7 +33,7 @@ def stored(module_db):
     weights = np.eye(40)[(ids[:, 1] - 1) % 40] + random.normal(0, 0.1, (len(ids), 40)) * (ids[:, 1:2] > 1)
     embeddings = (weights / np.linalg.norm(weights, axis=1, keepdims=True) @ TOPICS).astype(np.float16)
     network_id = scalar(db, "INSERT INTO reel.networks (name, graph) VALUES ('none', '') RETURNING network_id")
-    rows = ((*row, network_id, vectors.halfvec(each)) for row, each in zip(ids.tolist(), embeddings, strict=True))
+    rows = ((*row, network_id, HalfVector(each)) for row, each in zip(ids.tolist(), embeddings, strict=True))
     copy_rows(db, "text_descriptors", COLUMNS, rows)
     return ids, embeddings.astype(np.float32)
 

@@ -9,9 +9,10 @@ import psycopg
 import pytest
 from PIL import Image
 
-from pgreel.database.connection import connect, scalar
-from pgreel_extension import text
-from pgreel_extension.networks import open_graph
+from pgreel.database.access import connect
+from pgreel.database.connection import scalar
+from pgreel_extension.runtime.networks import open_graph
+from pgreel_extension.text import siglip as text
 from support.footage import scenery, write_video
 from support.rows import add_video
 

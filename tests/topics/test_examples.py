@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from pgreel.database.connection import scalar
-from pgreel_extension.pictures import encode_jpeg, read_picture
+from pgreel_extension.images.pictures import encode_jpeg, read_picture
 from support.footage import scenery
 from support.rows import add_video
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from pgreel_extension.marks import read_example
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.marks import read_example
+from pgreel_extension.images.pictures import encode_jpeg
 from support.footage import scenery
 from support.objects import lettering
 from support.tiles import png

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from pgreel.database.connection import scalar
-from pgreel.exchange.topics import read_topics
-from pgreel_extension.errors import InputError
+from pgreel.formats.topics import read_topics
+from pgreel_extension.runtime.errors import InputError
 from support.footage import scenery, take, write_video
 from support.rows import add_video
 

@@ -7,9 +7,9 @@ import psycopg
 import pytest
 
 from pgreel.database.connection import scalar
-from pgreel.media.clips import Source
-from pgreel.media.reader import open_video
-from pgreel.trajectories.stretches import Stretch, encode
+from pgreel.ingest.trajectories.stretches import Stretch, encode
+from pgreel.media.decoding.reader import open_video
+from pgreel.media.rendering.clips import Source
 from pgreel_extension.trajectories.fisher import Codebook
 from support.footage import scenery, write_video
 

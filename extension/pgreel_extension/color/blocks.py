@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.compiled import entry
-from pgreel_extension.pictures import Picture
+from pgreel_extension.images.pictures import Picture
+from pgreel_extension.runtime.compiled import entry
 
 
 @entry

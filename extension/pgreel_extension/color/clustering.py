@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel_extension.color.descriptors import MAX_COLORS
-from pgreel_extension.compiled import entry, inner, summing
+from pgreel_extension.runtime.compiled import entry, inner, summing
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]

@@ -9,7 +9,7 @@ from pgreel_extension.color import pyramid
 from pgreel_extension.color.clustering import cluster
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors
 from pgreel_extension.color.luv import to_luv, to_rgb
-from pgreel_extension.pictures import Picture
+from pgreel_extension.images.pictures import Picture
 
 MAX_PIXELS = 2**21
 """A larger picture is sampled down to this, which holds a frame of 1920×1080."""

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pgreel_extension.bars import without_bars
 from pgreel_extension.color.layout import color_layout
-from pgreel_extension.errors import InputError
-from pgreel_extension.marks import Marked, Numbers, read_example, read_marked
-from pgreel_extension.pictures import read_picture
+from pgreel_extension.images.bars import without_bars
+from pgreel_extension.images.marks import Marked, Numbers, read_example, read_marked
+from pgreel_extension.images.pictures import read_picture
+from pgreel_extension.runtime.errors import InputError
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
 

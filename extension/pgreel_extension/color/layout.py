@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.pictures import Picture
+from pgreel_extension.images.pictures import Picture
 
 _SIDE = np.arange(8)
 # The reference software's table has seven digits. Exact cosines give other codes for one picture in fifty.

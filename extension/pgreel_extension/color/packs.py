@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors
 from pgreel_extension.color.pyramid import TILES, tile_box
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 
 PER_KEYFRAME = len(TILES)
 HEADER_BYTES = 2 * MAX_COLORS

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import Box, Picture
+from pgreel_extension.images.pictures import Box, Picture
+from pgreel_extension.runtime.errors import InputError
 
 SIDE = 48
 SIZES = ((240, 144), (168, 96), (96, 48))

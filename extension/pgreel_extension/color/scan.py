@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors, palette, similarity
 from pgreel_extension.color.packs import HEADER_BYTES, MALFORMED, PER_KEYFRAME
-from pgreel_extension.compiled import entry, inner
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.compiled import entry, inner
+from pgreel_extension.runtime.errors import InputError
 
 Array = NDArray[Any]
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.pictures import Box
+from pgreel_extension.images.pictures import Box
 
 Gray = NDArray[np.uint8]
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.errors import InputError
 from pgreel_extension.frames.signatures import CELLS, Codes, Floats, wavelet_codes
+from pgreel_extension.runtime.errors import InputError
 
 PACK_S = 60
 Times = NDArray[np.float64]

@@ -8,8 +8,8 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from pgreel_extension.compiled import entry
 from pgreel_extension.frames.signatures import Codes
+from pgreel_extension.runtime.compiled import entry
 
 
 def _count_ones(_context: Any, word: Any) -> Any:

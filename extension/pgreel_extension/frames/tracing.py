@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.bars import BLACK, inside_bars, inside_margins
-from pgreel_extension.errors import InputError
 from pgreel_extension.frames.framing import framing
 from pgreel_extension.frames.packs import PACK_S, Fetch, Pack, Row, codes_of, shots_of
 from pgreel_extension.frames.sampling import GRAY_SIZE
 from pgreel_extension.frames.scan import nearest_distances
 from pgreel_extension.frames.signatures import CELLS, Codes, Floats, edges, hamming, shrink, wavelet_codes
-from pgreel_extension.pictures import Box, Picture, read_picture
+from pgreel_extension.images.bars import BLACK, inside_bars, inside_margins
+from pgreel_extension.images.pictures import Box, Picture, read_picture
+from pgreel_extension.runtime.errors import InputError
 
 MAX_STILLS = 2000
 

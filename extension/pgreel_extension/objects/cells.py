@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pgreel_extension.errors import InputError
+from pgreel_extension.images.pictures import Picture
 from pgreel_extension.objects.patches import BITS, KEYFRAME_PATCHES, Floats, sharpened, sign_bits
-from pgreel_extension.pictures import Picture
+from pgreel_extension.runtime.errors import InputError
 
 MOST_CELLS = 2 * KEYFRAME_PATCHES
 _CELL = np.dtype([("bits", "u1", BITS // 8), ("color", "u1", 3)])

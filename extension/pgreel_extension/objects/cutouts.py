@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from pgreel_extension.marks import Marked
+from pgreel_extension.images.marks import Marked
+from pgreel_extension.images.pictures import Box
 from pgreel_extension.objects.views import clutter, coverage
-from pgreel_extension.pictures import Box
 
 STAGED_SHARE = 0.87
 """A cutout is known from clutter alone, so its score when staged in clutter counts for less."""

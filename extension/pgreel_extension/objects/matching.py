@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.compiled import entry, inner
-from pgreel_extension.errors import InputError
 from pgreel_extension.objects.cells import MOST_CELLS, Cells
 from pgreel_extension.objects.patches import BITS, Floats
 from pgreel_extension.objects.products import LANES, multiply, tables_of
 from pgreel_extension.objects.query import RECORD
+from pgreel_extension.runtime.compiled import entry, inner
+from pgreel_extension.runtime.errors import InputError
 
 Array = NDArray[Any]
 

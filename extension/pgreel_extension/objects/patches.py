@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from pgreel_extension.runtime.network_names import DINOV2
+
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-    from pgreel_extension.pictures import Picture
+    from pgreel_extension.images.pictures import Picture
 
 Floats = NDArray[np.float32]
 
-NETWORK = "dinov2-small-1"
+NETWORK = DINOV2
 PATCH = 14
 """Pixels on a patch's side."""
 TRAINED_GRID = 37

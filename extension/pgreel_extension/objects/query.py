@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.marks import Marked
+from pgreel_extension.images.marks import Marked
+from pgreel_extension.images.pictures import Box
 from pgreel_extension.objects.cells import mean_colors
 from pgreel_extension.objects.patches import BITS, Floats, embed_keyframe, grid_for, sharpened, unit
 from pgreel_extension.objects.views import View, coverage, object_patches, pasted_patches
-from pgreel_extension.pictures import Box
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession

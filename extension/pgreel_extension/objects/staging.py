@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pgreel_extension.marks import Marked
+from pgreel_extension.images.marks import Marked
+from pgreel_extension.images.pictures import Picture
 from pgreel_extension.objects.views import clutter, coverage
-from pgreel_extension.pictures import Picture
 
 _SIZE = 336, 196
 _TITLES = (

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.marks import Marked, Mask
+from pgreel_extension.images.marks import Marked, Mask
+from pgreel_extension.images.pictures import Picture
 from pgreel_extension.objects.views import coverage
-from pgreel_extension.pictures import Picture
 
 Gray = NDArray[Any]
 Corners = NDArray[np.float64]

@@ -14,13 +14,13 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from pgreel_extension.objects.patches import PATCH, Floats, embed, unit
-from pgreel_extension.threads import side_by_side
+from pgreel_extension.runtime.threads import side_by_side
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-    from pgreel_extension.marks import Marked
-    from pgreel_extension.pictures import Picture
+    from pgreel_extension.images.marks import Marked
+    from pgreel_extension.images.pictures import Picture
 
 View = Callable[["InferenceSession", "Marked", int, int], Floats]
 

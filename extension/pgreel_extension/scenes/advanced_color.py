@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from pgreel_extension.pictures import Picture
+from pgreel_extension.images.pictures import Picture, read_picture
 
 COLORFUL = 24
 """How far a pixel's channels must lie apart for it to count."""
@@ -16,6 +16,10 @@ SATURATION = 4
 """A mean of many colors is so dull that without this gain most pictures would round to gray."""
 SMOOTHING = 2
 """Shots on either side that vote on a shot's color."""
+
+
+def color_of_image(image: bytes) -> list[int]:
+    return advanced_dominant_color(read_picture(image))
 
 
 def advanced_dominant_color(picture: Picture) -> list[int]:

@@ -9,9 +9,9 @@ from pgreel_extension.color.descriptors import Descriptors
 from pgreel_extension.color.layout import layout_distances
 from pgreel_extension.color.packs import unpack
 from pgreel_extension.color.pyramid import HALVES
-from pgreel_extension.errors import PgreelError
+from pgreel_extension.runtime.errors import PgreelError
+from pgreel_extension.runtime.vectors import read_halfvecs
 from pgreel_extension.scenes.links import Evidence, Floats, Rows, linked_scenes
-from pgreel_extension.vectors import read_halfvecs
 
 Row = Mapping[str, Any]
 

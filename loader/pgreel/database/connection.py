@@ -1,29 +1,16 @@
-"""Connecting to the embedded server or to an existing one."""
+"""Connections to any database, and their settings."""
 
 from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pgreel.messages import say
-from pgreel_extension import __version__
-from pgreel_extension.errors import InputError, PgreelError
+from pgreel_extension.runtime.errors import InputError, PgreelError
 
 if TYPE_CHECKING:
     import psycopg
 
 Connection: TypeAlias = "psycopg.Connection[Any]"
-
-
-def resolve(dsn: str | None) -> str:
-    """The DSN that was given; for none, that of the embedded server, which is started if need be."""
-    if dsn:
-        return dsn
-    from pgreel.server.embedded import Server
-
-    server = Server()
-    server.start()
-    return server.url()
 
 
 def open_connection(dsn: str) -> Connection:
@@ -36,30 +23,6 @@ def open_connection(dsn: str) -> Connection:
         return psycopg.connect(dsn, autocommit=True, row_factory=namedtuple_row, **options)
     except psycopg.ProgrammingError:  # libpq's own message may quote the password.
         raise InputError("the DSN is malformed; it looks like postgresql://USER:PASSWORD@HOST:PORT/DATABASE") from None
-
-
-def connect(dsn: str | None) -> Connection:
-    """A connection to a database that has this version of pgreel."""
-    connection = open_connection(resolve(dsn))
-    try:
-        _check_version(connection)
-        connection.add_notice_handler(lambda notice: say(notice.message_primary or ""))
-        for name, value in session_settings().items():
-            connection.execute("SELECT set_config(%s, %s, false)", [name, value])
-    except BaseException:
-        connection.close()
-        raise
-    return connection
-
-
-def describe(connection: Connection) -> str:
-    """Name a database for the user, without credentials."""
-    from pgreel.server.places import Places
-
-    info, places = connection.info, Places.default()
-    if info.host == str(places.sockets):
-        return f"the embedded database in {places.home}"
-    return f"database {info.dbname} at {info.host}:{info.port}"
 
 
 def scalar(connection: Connection, query: Any, parameters: Any = None, *, binary: bool = False) -> Any:
@@ -81,14 +44,3 @@ def session_settings() -> dict[str, str]:
             raise PgreelError(f"PGREEL_ROOTS holds {entry!r}; expected NAME=DIR, or several joined by colons")
         roots[name] = os.path.realpath(directory)
     return {"pgreel.roots": json.dumps(roots)}
-
-
-def _check_version(connection: Connection) -> None:
-    found = scalar(connection, "SELECT extversion FROM pg_catalog.pg_extension WHERE extname = 'pgreel'")
-    if found is None:
-        raise PgreelError(f"database {connection.info.dbname} does not have pgreel; run: pgreel db upgrade")
-    if found != __version__:
-        raise PgreelError(
-            f"this is pgreel {__version__}, but database {connection.info.dbname} has {found}; "
-            "install the same version on both sides, then run: pgreel db upgrade"
-        )

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from pgvector import Vector
 
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.copy import copy_rows
-from pgreel_extension.vectors import vector
 
 
 def add_moments(connection: Connection, video_id: int, ranges: Sequence[Sequence[float]]) -> None:
@@ -47,7 +47,7 @@ class FeatureSet:
         """Add or replace the vectors of these moments; every model of the set scores them. `vectors` may be lazy."""
         connection.execute(f"DELETE FROM {self.table} WHERE moment_id = ANY (%s::bigint[])", [list(moment_ids)])
         rows = (
-            [moment_id, *(vector(np.asarray(values[part])) for part in self.parts.values())]
+            [moment_id, *(Vector(np.asarray(values[part])) for part in self.parts.values())]
             for moment_id, values in zip(moment_ids, vectors, strict=True)
         )
-        copy_rows(connection, self.table, {"moment_id": "int8"} | dict.fromkeys(self.parts, "bytea"), rows)
+        copy_rows(connection, self.table, {"moment_id": "int8"} | dict.fromkeys(self.parts, "vector"), rows)

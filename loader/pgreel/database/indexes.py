@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
+from pgreel.common.messages import progress, say
 from pgreel.database.connection import Connection, scalar
-from pgreel.messages import progress, say
-from pgreel_extension.errors import PgreelError
+from pgreel_extension.runtime.errors import PgreelError
 
 _WANTED = "SELECT bool_or(state IN ('missing', 'invalid', 'stale')) FROM reel.indexes(%s)"
 _OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE') AS is_me
@@ -20,11 +20,14 @@ def is_wanted(connection: Connection, name: str) -> bool:
     return bool(scalar(connection, _WANTED, [name]))
 
 
-def maintain(connection: Connection, name: str) -> None:
-    """After a load: build the index if it is wanted, or say who can. The footage is stored whatever happens here."""
+def maintain(connection: Connection, name: str, renewed: bool = False) -> None:
+    """After a load: build the index if it is wanted, or say who can. The footage is stored whatever happens here.
+
+    `renewed` says that vectors were replaced by those of another network, which an existing index does not fit.
+    """
     import psycopg
 
-    if is_wanted(connection, name):
+    if is_wanted(connection, name) or (renewed and scalar(connection, "SELECT reel._uses_index(%s)", [name])):
         try:
             build(connection, name)
         except (PgreelError, psycopg.OperationalError) as error:

@@ -1,35 +1,34 @@
-"""Bringing a database to this version of the extension and the tables."""
+"""Checking that a database has this version of the extension and the tables, and upgrading it."""
 
 from typing import TYPE_CHECKING
 
-import psycopg
-from psycopg import sql
-
-from pgreel.database.extension import MIGRATIONS
+from pgreel.common.messages import say
+from pgreel.database.connection import Connection
+from pgreel_extension import __version__
+from pgreel_extension.runtime.errors import PgreelError
+from pgreel_migrations import MIGRATIONS, state
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
 
-def create_database(dsn: str, name: str) -> None:
-    with psycopg.connect(dsn, autocommit=True) as connection:
-        if not connection.execute("SELECT FROM pg_database WHERE datname = %s", [name]).rowcount:
-            connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
-
-
-def revisions() -> list[str]:
-    """Oldest first. They are numbered in order, and Alembic takes a third of a second to import."""
-    return sorted(file.name.partition("_")[0] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-
-
-def latest_revision() -> str:
-    return revisions()[-1]
+def check_version(connection: Connection) -> None:
+    name, found = connection.info.dbname, state.extension_version(connection)
+    if found is None:
+        raise PgreelError(f"database {name} does not have pgreel; run: pgreel db upgrade")
+    if found != __version__ or state.revision(connection) != state.revisions()[-1]:
+        state.refuse_newer(connection)
+        found = "older tables" if found == __version__ else found
+        raise PgreelError(
+            f"this is pgreel {__version__}, but database {name} has {found}; "
+            "install the same version on both sides, then run: pgreel db upgrade"
+        )
 
 
 def alembic_config(dsn: str) -> "Config":
     from alembic.config import Config
 
-    config = Config(attributes={"dsn": dsn})
+    config = Config(attributes={"dsn": dsn, "say": say})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
 

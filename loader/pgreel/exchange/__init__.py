@@ -1,1 +1,1 @@
-"""The files that users hand in and take away: tables, shot lists, topics, runs and timelines."""
+"""Importing users' files into the database, and exporting results as pictures, films and timelines."""

@@ -9,13 +9,15 @@ from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
+from pgreel.common.files import check_writable, written_whole
+from pgreel.common.messages import progress, say
 from pgreel.database.connection import Connection
-from pgreel.exchange.edl import format_edl
-from pgreel.exchange.sources import absence, check_unchanged, fetch_sources, timeline_rate
-from pgreel.files import check_writable, spare_footage, written_whole
-from pgreel.media.clips import STILL_RATE, Clip, prevailing
-from pgreel.messages import progress, say
-from pgreel_extension.errors import InputError, PgreelError
+from pgreel.database.outputs import spare_footage
+from pgreel.exchange.sources import fetch_sources
+from pgreel.formats.edl import format_edl
+from pgreel.formats.sources import absence, check_unchanged, timeline_rate
+from pgreel.media.rendering.clips import STILL_RATE, Clip, prevailing
+from pgreel_extension.runtime.errors import InputError, PgreelError
 
 SUFFIXES = (".mp4", ".otio", ".edl")
 
@@ -26,7 +28,7 @@ def check_output(output: Path) -> None:
         raise InputError(f"cannot tell what to write to {output}; end its name with one of {', '.join(SUFFIXES)}")
     check_writable(output)
     if output.suffix.lower() == ".otio":
-        import_module("pgreel.exchange.otio")
+        import_module("pgreel.formats.otio")
 
 
 def write_clips(
@@ -58,13 +60,13 @@ def write_clips(
         say(f"The timeline points to footage that is not here. {missing}")
     with written_whole(output) as partial:
         if output.suffix.lower() == ".mp4":
-            from pgreel.media.encoder import write_mp4
+            from pgreel.media.rendering.encoder import write_mp4
 
             with progress() as bar:
                 task = bar.add_task(f"Writing {output.name}", total=frames)
                 write_mp4(cut, partial, rate, max_height, lambda: bar.advance(task))
         elif output.suffix.lower() == ".otio":
-            from pgreel.exchange.otio import format_otio
+            from pgreel.formats.otio import format_otio
 
             partial.write_text(format_otio(cut, output.stem, rate), "utf-8", "replace")
         else:

@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from pgreel.messages import say
-from pgreel_extension.errors import InputError, PgreelError
+from pgreel.common.messages import say
+from pgreel_extension.runtime.errors import InputError, PgreelError
 
 # One file with sound if there is one, since joining two streams needs the ffmpeg program.
 _FORMAT = "best[height<=?720]/best/bestvideo[height<=?720]/bestvideo"

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import psycopg
 
+from pgreel.common.files import read_image
+from pgreel.common.messages import explain
 from pgreel.database.connection import Connection, scalar
-from pgreel.exchange.topics import Example
-from pgreel.files import read_image
+from pgreel.formats.topics import Example
 from pgreel.media.suffixes import VIDEO_SUFFIXES
-from pgreel.messages import explain
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 
 MAX_CLIP_S = 300
 CLIP_FRAMES = 4
@@ -55,9 +55,9 @@ def _store(connection: Connection, example: Example) -> None:
 
 def _read_clip(path: Path) -> tuple[list[bytes], list[float] | None]:
     """The first frame and a few more, evenly spaced, and the figures of the clip's sound."""
-    from pgreel.media.reader import open_video
-    from pgreel_extension.pictures import encode_jpeg
-    from pgreel_extension.sound import log_energy_figures
+    from pgreel.media.decoding.reader import open_video
+    from pgreel_extension.images.pictures import encode_jpeg
+    from pgreel_extension.sound.energy import log_energy_figures
 
     path.stat()
     images: list[bytes] = []

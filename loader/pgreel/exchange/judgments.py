@@ -7,13 +7,13 @@ from pgreel.database.connection import Connection
 from pgreel.exchange.references import (
     ANY_SHOT_COLUMN,
     SHOT_COLUMNS,
-    TOPIC_ALIASES,
     ShotFinder,
     TopicFinder,
     UnknownError,
 )
-from pgreel.exchange.tables import YES_NO, Row, read_table
-from pgreel_extension.errors import InputError
+from pgreel.formats.tables import YES_NO, Row, read_table
+from pgreel.formats.topics import TOPIC_ALIASES
+from pgreel_extension.runtime.errors import InputError
 
 _COLUMNS = SHOT_COLUMNS | {
     "topic": TOPIC_ALIASES,

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
+from pgreel.common.messages import say
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
-from pgreel.exchange.edl import read_edl
-from pgreel.exchange.sources import Finder, counts_with_drops, fetch_sources, seconds_into
-from pgreel.exchange.tables import YES_NO, Row, read_table
-from pgreel.exchange.timecode import format_clock, is_timecode, parse_time, parse_timecode, respelled
-from pgreel.media.clips import Clip, Source
-from pgreel.messages import say
-from pgreel_extension.errors import InputError
+from pgreel.exchange.sources import fetch_sources, finder_of
+from pgreel.formats.edl import read_edl
+from pgreel.formats.sources import Finder, counts_with_drops, seconds_into
+from pgreel.formats.tables import YES_NO, Row, read_table
+from pgreel.formats.timecode import format_clock, is_timecode, parse_time, parse_timecode, respelled
+from pgreel.media.rendering.clips import Clip, Source
+from pgreel_extension.runtime.errors import InputError
 
 _COLUMNS = {
     "video": ("path", "file", "filename", "name", "clip", "clip name", "source", "source file", "raw", "raw video"),
@@ -32,10 +33,10 @@ _SLACK_S = 1.0
 
 def import_kept(connection: Connection, path: Path, collection: str, rate: Fraction | None = None) -> str:
     """Replace the ranges that this file gave for the collection before. Returns their `source` in reel.kept_ranges."""
-    finder = Finder.with_copies(connection, fetch_sources(connection, collection=collection))
+    finder = finder_of(connection, fetch_sources(connection, collection=collection))
     match path.suffix.lower():
         case ".otio":
-            from pgreel.exchange.otio import read_otio
+            from pgreel.formats.otio import read_otio
 
             clips = read_otio(path, finder)
         case ".edl":

@@ -1,18 +1,17 @@
 """Finding the shots and topics that the rows of a user's table refer to."""
 
-import re
-import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from pgreel.database.connection import Connection
-from pgreel.exchange.sources import Finder, fetch_sources
-from pgreel.exchange.tables import Row, Table
-from pgreel.exchange.timecode import parse_time
-from pgreel.media.clips import Source
-from pgreel_extension.errors import InputError
+from pgreel.exchange.sources import fetch_sources, finder_of
+from pgreel.formats.tables import Row, Table
+from pgreel.formats.timecode import parse_time
+from pgreel.formats.topics import topic_key
+from pgreel.media.rendering.clips import Source
+from pgreel_extension.runtime.errors import InputError
 
 SHOT_COLUMNS = {
     "shot": ("shot name", "shot number", "docno", "doc id"),
@@ -22,7 +21,6 @@ SHOT_COLUMNS = {
 }
 """The columns that name a shot, for `read_table`. A table needs one of `ANY_SHOT_COLUMN`."""
 ANY_SHOT_COLUMN = ("shot", "shot_id", "video")
-TOPIC_ALIASES = ("topic name", "topic id", "query", "query id", "qid", "tnum")
 
 
 class UnknownError(InputError):
@@ -31,12 +29,6 @@ class UnknownError(InputError):
 
 def _unknown(row: Row, problem: str) -> UnknownError:
     return UnknownError(str(row.error(problem)))
-
-
-def topic_key(name: str) -> str:
-    """What the spellings of a name share: case aside, trec_eval's files have `red_car` and spreadsheets `9099.0`."""
-    name = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-    return re.sub(r"\s", "_", re.sub(r"^(\d+)[.,]0$", r"\1", name))
 
 
 class TopicFinder:
@@ -67,7 +59,7 @@ class ShotFinder:
         self._connection = connection
         self._where = "loaded" if collection is None else f"in collection {collection!r}"
         sources = fetch_sources(connection, collection=collection) if "video" in table else []
-        self._videos = Finder.with_copies(connection, sources)
+        self._videos = finder_of(connection, sources)
         self._shots_of: dict[int, list[Any]] = {}
         names = {row.text(column) for row in table for column in ("shot", "shot_id") if row.has(column)}
         query = "SELECT name, reel._shots_named(name, %s) FROM unnest(%s::text[]) name"

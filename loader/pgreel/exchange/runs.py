@@ -4,10 +4,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from pgreel.database.connection import Connection
-from pgreel.exchange.markup import is_xml, read_xml
-from pgreel.exchange.references import ANY_SHOT_COLUMN, SHOT_COLUMNS, TOPIC_ALIASES, ShotFinder, TopicFinder
-from pgreel.exchange.tables import Row, Table, read_table
-from pgreel_extension.errors import InputError
+from pgreel.exchange.references import ANY_SHOT_COLUMN, SHOT_COLUMNS, ShotFinder, TopicFinder
+from pgreel.formats.markup import is_xml, read_xml
+from pgreel.formats.tables import Row, Table, read_table
+from pgreel.formats.topics import TOPIC_ALIASES
+from pgreel_extension.runtime.errors import InputError
 
 _COLUMNS = SHOT_COLUMNS | {"topic": TOPIC_ALIASES, "score": ("sim",), "rank": ()}
 _TREC = ("topic", "iteration", "shot", "rank", "score", "run")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pgreel.database.connection import Connection
 from pgreel.exchange.references import ANY_SHOT_COLUMN, SHOT_COLUMNS, ShotFinder
-from pgreel.exchange.tables import YES_NO, read_table
-from pgreel_extension.errors import InputError
+from pgreel.formats.tables import YES_NO, read_table
+from pgreel_extension.runtime.errors import InputError
 
 _COLUMNS = SHOT_COLUMNS | {"label": ("indoor", "indoors", "is indoor", "location", "setting", "indoor/outdoor")}
 _MEANINGS = (

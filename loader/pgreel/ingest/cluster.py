@@ -11,12 +11,12 @@ from concurrent import futures
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pgreel import workers
+from pgreel.common.messages import say
+from pgreel.ingest import workers
 from pgreel.ingest.job import Batch, Job, Outcome
-from pgreel.messages import say
-from pgreel.workers import Lost
+from pgreel.ingest.workers import Lost
 from pgreel_extension import __version__
-from pgreel_extension.errors import PgreelError
+from pgreel_extension.runtime.errors import PgreelError
 
 try:
     from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed, get_worker

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.feature_sets import FeatureSet, add_moments, moments_of
-from pgreel.exchange.moments import GivenMoments
-from pgreel.exchange.sources import Finder, fetch_sources
+from pgreel.exchange.sources import fetch_sources, finder_of
+from pgreel.formats.moments import GivenMoments
 from pgreel.ingest.store import plan_anew
-from pgreel_extension.errors import InputError
 from pgreel_extension.ranking.context import smoothed
+from pgreel_extension.runtime.errors import InputError
 
 TOLERANCE_S = 0.002
 """A time that was printed to milliseconds still names its moment."""
@@ -58,7 +58,7 @@ def _find_videos(
     query = "SELECT relative_path, video_id FROM reel.files WHERE collection = %s AND root IS NULL"
     imported: dict[str, int] = dict(connection.execute(query, [collection]).fetchall())
     loaded = fetch_sources(connection, collection=collection, with_file=True)
-    finder, names, found = Finder.with_copies(connection, loaded), dict[int, str](), []
+    finder, names, found = finder_of(connection, loaded), dict[int, str](), []
 
     for name, rows in rows_of.items():
         plan_anew(connection)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgreel.features import Feature
+from pgreel.ingest.features import Feature
 from pgreel.media.footage import GivenShot
 
 

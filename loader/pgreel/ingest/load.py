@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pgreel import workers
-from pgreel.database.connection import Connection, connect, describe, resolve, scalar
-from pgreel.features import choose
+from pgreel.common.messages import printable, progress, say
+from pgreel.database.access import connect, resolve
+from pgreel.database.connection import Connection, scalar
+from pgreel.database.server.places import describe
+from pgreel.ingest import workers
+from pgreel.ingest.features import choose
 from pgreel.ingest.finding import Found, find
 from pgreel.ingest.job import Batch, Job, Outcome, Result
 from pgreel.ingest.plan import Planner, ShotsFor
 from pgreel.ingest.store import record_failure
-from pgreel.messages import printable, progress, say
-from pgreel_extension.errors import InputError
+from pgreel_extension.runtime.errors import InputError
 
 DEFAULT_FEATURES = ("color", "object", "highlights")
 
@@ -56,7 +58,7 @@ def load(dsn: str | None, request: Request) -> bool:
             connection.execute("SELECT reel._finish_load(%s)", [collection])
         planner.record_copies()
         for feature in features:
-            feature.finish(connection, collection)
+            feature.finish(connection, any(feature.name in names for names in planner.outdated.values()))
     _summarize(outcomes, found, time.monotonic() - started)
     return not any(outcome.result in (Result.failed, Result.partial) for outcome in outcomes)
 
@@ -86,7 +88,7 @@ def _feature_names(connection: Connection, request: Request) -> Sequence[str]:
 def _given_shots(file: Path | None, found: Found) -> ShotsFor:
     if file is None:
         return lambda path: None
-    from pgreel.exchange.shots import read_shots
+    from pgreel.formats.shots import read_shots
 
     shots = read_shots(file).for_videos(list(found.files))
     unlisted = [path for path, given in shots.items() if given is None]

@@ -9,12 +9,13 @@ from typing import Any
 
 import psycopg
 
+from pgreel.common.messages import explain
 from pgreel.database.connection import Connection, scalar
+from pgreel.ingest.features import outdated_features
 from pgreel.ingest.finding import Found
 from pgreel.ingest.job import Job, Outcome, Result, Stamp, fingerprint
 from pgreel.ingest.store import clear_path
 from pgreel.media.footage import GivenShot
-from pgreel.messages import explain
 
 ShotsFor = Callable[[Path], list[GivenShot] | None]
 
@@ -31,6 +32,7 @@ class Planner:
         query = """SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id)
                    WHERE collection = %s"""
         self._old_copies = {Path(row.path): row for row in connection.execute(query, [collection])}
+        self.outdated = outdated_features(connection, collection)
         self._new_copies: list[Job] = []
         self._stale_copies: list[Any] = []
         self._roots = {Path(row.directory): row.name for row in connection.execute("TABLE reel._mounted_roots")}
@@ -147,7 +149,7 @@ class Planner:
                 clear_path(self._connection, self._collection, job, self._force)
         except psycopg.IntegrityError as error:
             return Outcome(job.path, Result.failed, explain(error))
-        if row and (not job.features <= set(row.features) or job.has_other_shots(row)):
+        if row and (not job.features <= set(row.features) or row.video_id in self.outdated or job.has_other_shots(row)):
             return replace(job, features=job.features.union(row.features), stored=True)
         if home != job.path:
             return Outcome(job.path, Result.copy, f"the same content as {home}")

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 from pgreel.media.footage import Keyframe
-from pgreel_extension.pictures import Box
+from pgreel_extension.images.pictures import Box
 
 IN_MEMORY_BYTES = 16 * 2**20
 

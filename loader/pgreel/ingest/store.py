@@ -7,11 +7,11 @@ from psycopg import sql
 
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.copy import copy_rows, reserve_ids
-from pgreel.features import StoredKeyframe
+from pgreel.ingest.features import StoredKeyframe
 from pgreel.ingest.job import Job
 from pgreel.ingest.spool import Spool
 from pgreel.media.footage import Footage, Shot
-from pgreel_extension.pictures import Box
+from pgreel_extension.images.pictures import Box
 
 SHOT_COLUMNS = {
     "shot_id": "int8",

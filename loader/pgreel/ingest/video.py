@@ -11,19 +11,20 @@ from typing import Any
 
 import psycopg
 
-from pgreel.database.connection import Connection, connect, scalar
-from pgreel.features import Feature, StoredKeyframe, StoredVideo
+from pgreel.common.messages import explain
+from pgreel.database.access import connect
+from pgreel.database.connection import Connection, scalar
 from pgreel.ingest import store
+from pgreel.ingest.features import Feature, StoredKeyframe, StoredVideo, outdated_features
 from pgreel.ingest.job import Batch, Job, Outcome, Result, Stamp, fingerprint
 from pgreel.ingest.spool import Spool
+from pgreel.ingest.workers import Report
 from pgreel.media.analysis import analyze
+from pgreel.media.decoding.frames import fit, resize
 from pgreel.media.footage import Footage, Keyframe
-from pgreel.media.frames import fit, resize
-from pgreel.messages import explain
-from pgreel.workers import Report
 from pgreel_extension.color.layout import color_layout
-from pgreel_extension.errors import InputError, PgreelError
-from pgreel_extension.pictures import encode_jpeg
+from pgreel_extension.images.pictures import encode_jpeg
+from pgreel_extension.runtime.errors import InputError, PgreelError
 
 PICTURE_PIXELS = 448 * 252
 PICTURE_QUALITY = 60
@@ -83,7 +84,8 @@ class _Load:
             ).fetchone()
             if row is None or job.has_other_shots(row):
                 return self._load(old_id=row.video_id if row else None)
-            if missing := job.features - set(row.features):
+            outdated = outdated_features(self.connection, self.batch.collection, [row.video_id])[row.video_id]
+            if missing := job.features - (set(row.features) - outdated):
                 return self._extend(row.video_id, missing)
             return Outcome(job.path, Result.unchanged)  # Another loader was first.
 
@@ -112,9 +114,12 @@ class _Load:
             if list(spool.entries) != frames:
                 raise InputError("the file no longer decodes to the stored keyframes")
             connection.execute(
-                "UPDATE reel.files SET features = ARRAY(SELECT unnest(features || %s) ORDER BY 1) WHERE video_id = %s",
+                "UPDATE reel.files SET features = ARRAY(SELECT DISTINCT unnest(features || %s) ORDER BY 1)"
+                " WHERE video_id = %s",
                 [list(missing), video_id],
             )
+            for feature in features:
+                feature.clear(connection, video_id)
             self._store(features, video_id, replace(footage, shots=shots), shot_ids, keyframes, spool)
         return Outcome(self.job.path, Result.extended)
 

@@ -9,16 +9,16 @@ from pathlib import Path
 import av
 import numpy as np
 
+from pgreel.media.decoding.frames import THUMBNAIL, Screen, fit
+from pgreel.media.decoding.reader import Video, open_video
+from pgreel.media.decoding.sound import Stretch
+from pgreel.media.decoding.stills import analyze_still, is_still
 from pgreel.media.footage import Footage, GivenShot, Keyframe, Watcher
-from pgreel.media.frames import THUMBNAIL, Screen, fit
-from pgreel.media.keyframes import Candidate
-from pgreel.media.reader import Video, open_video
-from pgreel.media.segmenting import DetectedShots, GivenShots, Segmenter
-from pgreel.media.sound import Stretch
-from pgreel.media.stills import analyze_still, is_still
-from pgreel_extension.bars import inside_bars, may_have_bars
-from pgreel_extension.errors import InputError
-from pgreel_extension.pictures import Box, Picture
+from pgreel.media.shots.keyframes import Candidate
+from pgreel.media.shots.segmenting import DetectedShots, GivenShots, Segmenter
+from pgreel_extension.images.bars import inside_bars, may_have_bars
+from pgreel_extension.images.pictures import Box, Picture
+from pgreel_extension.runtime.errors import InputError
 
 KEYFRAME_PIXELS = 640 * 360
 BORDER = 8

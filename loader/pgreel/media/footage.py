@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.pictures import Box, Picture
+from pgreel_extension.images.pictures import Box, Picture
 
 SOUND_RATE = 16_000
 

@@ -1,0 +1,1 @@
+"""Still images: decoding them, trimming their bars, and reading the part that an example marks."""

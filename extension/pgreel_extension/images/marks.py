@@ -1,0 +1,133 @@
+"""What an example marks in its picture: with a box, with a mask, or by being transparent elsewhere."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from pgreel_extension.images.bars import inside_margins, without_bars
+from pgreel_extension.images.pictures import Box, Picture, open_image, shown
+from pgreel_extension.runtime.errors import InputError
+
+Numbers = Sequence[int] | None
+Mask = NDArray[np.bool_]
+
+_ANY_SIZE = 2**31, 2**31
+_NEARLY_ALL = 0.95  # A screenshot with rounded corners is no cutout.
+
+
+class Marked(NamedTuple):
+    picture: Picture
+    box: Box
+    """In pixels of `picture`."""
+    seen: Mask | None
+    """Which pixels of the box show the object; None if that is not known."""
+
+
+def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
+    """With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame."""
+    with open_image(image) as opened:
+        picture, (width, height), opacity = shown(opened)
+    if area is None:
+        visible, wanted = Box(0, 0, width, height), Box.inside(box, width, height)
+    else:
+        visible = Box.inside(area, *_ANY_SIZE)
+        wanted = _in_area(Box.inside(box, *_ANY_SIZE), visible)
+    left, across = _scaled(wanted.x - visible.x, wanted.width, width, visible.width)
+    top, down = _scaled(wanted.y - visible.y, wanted.height, height, visible.height)
+    part = Box(left, top, across, down)
+    if mask is not None:
+        marks = Image.fromarray(wanted.cut(_read_mask(mask))).convert("L")
+        seen = _brighter_half(np.asarray(marks.resize((across, down), Image.Resampling.BOX)))
+        if not seen.any():
+            raise InputError("the mask marks nothing in the described part of the picture")
+        return Marked(picture, part, seen)
+    if opacity is None or (seen := _brighter_half(part.cut(opacity))).mean() > _NEARLY_ALL:
+        return Marked(picture, part, None)
+    if not seen.any():
+        raise InputError("the image is wholly transparent" + ("" if box is None else f" in the box {list(box)}"))
+    return _cutout(picture, part, seen)
+
+
+def read_example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None, cut_out: bool = True) -> Marked:
+    """As `read_marked`, but bars and plain margins are no part of a whole image.
+
+    With `cut_out`, crisp artwork amid white or black is read as if that were transparent.
+    """
+    marked = read_marked(image, area, box, mask)
+    if area is not None or box is not None or marked.seen is not None:
+        return marked
+    picture = without_bars(marked.picture)
+    whole = Box.inside(None, *picture.shape[1::-1])
+    if (content := inside_margins(picture)) is None or not content.is_one_thing:
+        return Marked(picture, whole, None)
+    if cut_out and (seen := content.artwork()) is not None:
+        return _cutout(picture, content.box, seen)
+    x, y, width, height = content.box
+    room = min(width, height) // 2
+    return Marked(picture, Box(x - room, y - room, width + 2 * room, height + 2 * room).within(whole) or whole, None)
+
+
+def marked_region(
+    image: bytes | None, frame: Numbers, area: Numbers, box: Numbers, mask: bytes | None
+) -> tuple[list[int] | None, bytes | None]:
+    """The box and mask as they are stored, for an image or for a frame, of which a keyframe shows `area`.
+
+    This refuses whatever would make every later search with the example fail.
+    """
+    if box is not None and mask is not None:
+        raise InputError("an example has a box or a mask, not both")
+    if image is None:
+        width, height = Box.inside(frame, *_ANY_SIZE)[2:]
+    else:
+        height, width = read_marked(image, None, box, None).picture.shape[:2]
+    visible = Box.inside(area, width, height)
+    if mask is None:
+        clipped = Box.inside(box, width, height)
+        _in_area(clipped, visible)
+        return None if box is None else list(clipped), None
+    marked = _read_mask(mask)
+    if marked.shape != (height, width):
+        raise InputError(f"the mask is {marked.shape[1]}x{marked.shape[0]}, but the picture is {width}x{height}")
+    if (bounds := Box.around(marked)) is None:
+        raise InputError("the mask is all black or transparent; it should be white on the object")
+    if not visible.cut(marked).any():
+        raise InputError(f"the mask lies outside the keyframe's area, which is {list(visible)}")
+    png = io.BytesIO()
+    Image.fromarray(marked).save(png, "PNG")
+    return list(bounds), png.getvalue()
+
+
+def _cutout(picture: Picture, part: Box, seen: Mask) -> Marked:
+    tight = Box.around(seen)
+    assert tight is not None
+    return Marked(picture, tight._replace(x=part.x + tight.x, y=part.y + tight.y), tight.cut(seen))
+
+
+def _read_mask(mask: bytes) -> Mask:
+    """Tools save masks as 0 and 1, as 0 and 255, in color, as JPEG, or as paint on a transparent layer."""
+    try:
+        with open_image(mask) as opened:
+            picture, _, opacity = shown(opened)
+    except InputError as error:
+        raise InputError(f"the mask: {error}") from None
+    return _brighter_half(picture.max(axis=2) if opacity is None else opacity)
+
+
+def _brighter_half(levels: NDArray[np.uint8]) -> Mask:
+    return levels > levels.max() // 2
+
+
+def _in_area(box: Box, area: Box) -> Box:
+    if (part := box.within(area)) is None:
+        raise InputError(f"the box {list(box)} lies outside the keyframe's area, which is {list(area)}")
+    return part
+
+
+def _scaled(start: int, length: int, pixels: int, visible: int) -> tuple[int, int]:
+    first = start * pixels // visible
+    return first, math.ceil((start + length) * pixels / visible) - first

@@ -1,0 +1,203 @@
+"""Still images: reading them as a viewer shows them, and cutting boxes out of them."""
+
+from __future__ import annotations
+
+import io
+import struct
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from pgreel_extension.runtime.errors import MAX_IMAGE_BYTES, InputError
+
+Picture = NDArray[np.uint8]
+"""sRGB pixels, height × width × 3."""
+_Pixels = TypeVar("_Pixels", bound=NDArray[Any])
+
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+MAX_PIXELS = 128_000_000
+
+# By EXIF orientation.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+_BACKDROPS = (255, 0, 128)
+"""Gray levels to lay transparency over, in the order of preference."""
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit.
+
+
+class Box(NamedTuple):
+    """A rectangle in pixels of the picture as a player shows it."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def inside(cls, box: Sequence[int | None] | None, width: int, height: int) -> Box:
+        """The part of a user's box that lies in a picture of this size; all of the picture for no box."""
+        if box is None:
+            return cls(0, 0, width, height)
+        values = [value for value in box if isinstance(value, int)]
+        if len(box) != 4 or len(values) != 4 or min(values[2:]) <= 0:
+            raise InputError(f"a box is x, y, width, height, with a positive width and height; got {list(box)}")
+        if (part := cls(*values).within(cls(0, 0, width, height))) is None:
+            raise InputError(f"the box {values} lies outside the picture, which is {width}x{height}")
+        return part
+
+    @classmethod
+    def around(cls, mask: NDArray[np.bool_]) -> Box | None:
+        columns, rows = np.flatnonzero(mask.any(axis=0)).tolist(), np.flatnonzero(mask.any(axis=1)).tolist()
+        return cls(columns[0], rows[0], columns[-1] + 1 - columns[0], rows[-1] + 1 - rows[0]) if rows else None
+
+    def within(self, other: Box) -> Box | None:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Box(x, y, right - x, bottom - y) if x < right and y < bottom else None
+
+    def cut(self, picture: _Pixels) -> _Pixels:
+        return cast("_Pixels", picture[self.y : self.y + self.height, self.x : self.x + self.width])
+
+
+class Shown(NamedTuple):
+    picture: Picture
+    size: tuple[int, int]
+    """The full width and height, also where the picture was decoded smaller."""
+    opacity: NDArray[np.uint8] | None
+    """None if it is the same everywhere."""
+
+
+def read_picture(data: bytes) -> Picture:
+    """Decode an image file as a viewer shows it."""
+    with open_image(data) as image:
+        return shown(image).picture
+
+
+@contextmanager
+def open_image(data: bytes) -> Iterator[Image.Image]:
+    """An image whose pixels are not decoded yet. Whatever is wrong with it, then or later, raises InputError."""
+    if data is None:  # From SQL.
+        raise InputError("the image is NULL")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise InputError(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
+    try:
+        with identify(io.BytesIO(data)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise InputError(f"the image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels")
+            yield image
+    except UnidentifiedImageError:
+        raise InputError(f"not an image in a supported format ({', '.join(FORMATS)})") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"the image is larger than the limit of {MAX_PIXELS:,} pixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error) as error:
+        raise InputError(f"the image cannot be decoded: {error}") from None
+
+
+def identify(file: BinaryIO) -> Image.Image:
+    """Read an image's header. Only a HEIF file pays for loading its decoder."""
+    if file.read(12)[8:] not in _HEIF_BRANDS:
+        return Image.open(file, formats=FORMATS[:-1])
+    from pillow_heif import register_heif_opener
+
+    if _is_cut_short(file):  # The decoder would leave the missing tiles black.
+        raise EOFError("the file is cut short")
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
+    return Image.open(file, formats=("AVIF", "HEIF"))  # The two share a container.
+
+
+def _is_cut_short(file: BinaryIO) -> bool:
+    """Whether the pixel data of a HEIF file, which is among its first few boxes, should go on past its end."""
+    start, end = 0, file.seek(0, io.SEEK_END)
+    for _ in range(16):
+        file.seek(min(start, end))
+        size, kind, large_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        start += large_size if size == 1 else size
+        if kind == b"mdat":
+            return start > end
+    return False
+
+
+def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
+    """The picture, upright, in sRGB and over a backdrop that it stands out from.
+
+    With `at_least`, a size before turning, a JPEG may be decoded smaller, which is faster.
+    """
+    size, profile = image.size, image.info.get("icc_profile")
+    image.draft(None, at_least)
+    is_drafted = image.size != size
+    image.load()  # Pillow turns a TIFF itself.
+    size = size if is_drafted else image.size
+    orientation = None
+    with suppress(Exception):  # A viewer shows an image whose tags are damaged.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    if orientation in _TURNS:
+        image = image.transpose(_TURNS[orientation])
+        size = size[::-1] if orientation > 4 else size
+
+    opacity = None
+    if image.mode.startswith(("I", "F")):
+        image = _eight_bits(image)
+    elif image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
+        opacity, image = image.getchannel("A"), image.convert(image.mode[:-1])
+    image = _in_srgb(image, profile)
+    if opacity is None or (levels := np.asarray(opacity)).min() == 255:
+        return Shown(np.asarray(image), size, None)
+    image = Image.composite(image, Image.new("RGB", image.size, (_backdrop(image, levels),) * 3), opacity)
+    return Shown(np.asarray(image), size, None if 0 < levels.min() == levels.max() else levels)
+
+
+def _backdrop(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
+    """The first gray in which little of the picture's outline is lost, or else the one that loses least."""
+    solid = opacity > opacity.max() // 2
+    outline = np.zeros_like(solid)
+    outline[1:] = solid[1:] & ~solid[:-1]
+    outline[:, 1:] |= solid[:, 1:] & ~solid[:, :-1]
+    outline[:-1] |= solid[:-1] & ~solid[1:]
+    outline[:, :-1] |= solid[:, :-1] & ~solid[:, 1:]
+    lightness = np.asarray(image.convert("L"))[outline if outline.any() else solid].astype(np.int16)
+    return min(_BACKDROPS, key=lambda gray: max(np.sum(abs(lightness - gray) < 56), len(lightness) // 20))
+
+
+def _eight_bits(image: Image.Image) -> Image.Image:
+    """Deep gray, which Pillow would clip instead of scaling."""
+    levels = np.nan_to_num(np.asarray(image, np.float32))
+    white = 1 if image.mode == "F" else 65535
+    return Image.fromarray(np.rint(levels.clip(0) * (255 / max(white, levels.max()))).astype(np.uint8))
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("RGB")
+    if profile:
+        from PIL import ImageCms
+
+        with suppress(ImageCms.PyCMSError, OSError, TypeError):  # A viewer ignores a profile that does not fit.
+            source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+            if not (source.profile.profile_description or "").startswith("sRGB"):
+                image = (
+                    ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+                )
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def encode_jpeg(picture: Picture, quality: int = 80) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(picture).save(buffer, "JPEG", quality=quality, optimize=True)
+    return buffer.getvalue()

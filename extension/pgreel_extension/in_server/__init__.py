@@ -1,0 +1,31 @@
+"""The bodies of the PL/Python functions. This is the only code that talks to the server, and it runs only there."""
+
+import gc
+import os
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+import plpy
+
+from pgreel_extension.runtime.errors import PgreelError
+
+# Every PL/Python function imports this module first, so these apply before NumPy and Numba are imported.
+# The server can always write to its working directory, the cluster. Base backups skip files with this prefix.
+os.environ.setdefault("NUMBA_CACHE_DIR", "pgsql_tmp_pgreel")
+# On a busy server, a pool of BLAS threads in every backend is slower than one thread each.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A connection's first search is mostly imports, which frequent garbage collection slows down.
+gc.set_threshold(20_000)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def call(function: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+    """Call a function from PL/Python. An error that is meant for the user reaches the client with its SQLSTATE."""
+    try:
+        return function(*arguments, **named)
+    except PgreelError as error:
+        failure = plpy.Error(str(error))
+        failure.sqlstate = error.sqlstate
+        raise failure from None

@@ -1,0 +1,1 @@
+"""Infrastructure for the algorithms: errors, compiled loops, threads and neural network sessions."""

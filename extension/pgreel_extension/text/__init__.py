@@ -1,0 +1,1 @@
+"""Comparing pictures with phrases, by SigLIP."""

@@ -1,6 +1,0 @@
-import typer
-
-from pgreel.commands import gather
-
-app = typer.Typer(name="highlights", help="Learn, rank and cut highlights.", no_args_is_help=True)
-gather(app, __name__)

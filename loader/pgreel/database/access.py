@@ -1,0 +1,39 @@
+"""Connecting to a pgreel database: the one that a DSN names, or else the embedded one."""
+
+from pgreel.common.messages import say
+from pgreel.database.connection import Connection, open_connection, session_settings
+from pgreel.database.schema import check_version
+
+
+def resolve(dsn: str | None, *, upgraded: bool = True) -> str:
+    """The given DSN, or else that of the embedded server, which is started and upgraded if necessary.
+
+    Without `upgraded`, a failed upgrade is only reported. The user needs a connection to remove its cause.
+    """
+    if dsn:
+        return dsn
+    from pgreel.database.server.embedded import Server, UpgradeError
+
+    server = Server()
+    try:
+        server.start()
+    except UpgradeError as error:
+        if upgraded:
+            raise
+        say(f"Warning: {error}")
+    return server.url()
+
+
+def connect(dsn: str | None, *, upgraded: bool = True) -> Connection:
+    """A connection to a database that has this version of pgreel. See `resolve` for `upgraded`."""
+    connection = open_connection(resolve(dsn, upgraded=upgraded))
+    try:
+        if upgraded or dsn:
+            check_version(connection)
+        connection.add_notice_handler(lambda notice: say(notice.message_primary or ""))
+        for name, value in session_settings().items():
+            connection.execute("SELECT set_config(%s, %s, false)", [name, value])
+    except BaseException:
+        connection.close()
+        raise
+    return connection

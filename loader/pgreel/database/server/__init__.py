@@ -1,0 +1,1 @@
+"""Running and administering a server: the embedded one, installation, status and backups."""

@@ -1,0 +1,1 @@
+"""Parsing and writing the files that users exchange: tables, shot lists, topics and timelines. No database."""

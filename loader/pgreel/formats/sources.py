@@ -1,0 +1,106 @@
+"""Loaded videos as the sources of a timeline: their files, names and timecodes."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path, PurePosixPath
+from shlex import quote
+from urllib.parse import unquote
+
+from pgreel.common.messages import printable
+from pgreel.formats.timecode import (
+    can_drop_frames,
+    drops_frames,
+    frames_between,
+    parse_rate,
+    parse_timecode,
+    respelled,
+)
+from pgreel.media.rendering.clips import Source
+from pgreel_extension.runtime.errors import InputError, PgreelError
+
+
+def absence(source: Source) -> str | None:
+    """If the file is gone, the command that finds it again. One in a folder that may not be entered is not gone."""
+    try:
+        source.path.stat()
+    except OSError as error:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            command = f"pgreel roots set {quote(source.root or 'NAME')} DIR"
+            return printable(f"{source.path} is missing; if its folder has moved, run: {command}")
+    return None
+
+
+def check_unchanged(source: Source) -> None:
+    """Refuse a file that is gone, or is not the one that was loaded."""
+    if message := absence(source):
+        raise PgreelError(message)
+    if source.size_bytes not in (None, source.path.stat().st_size):
+        raise PgreelError(printable(f"{source.path} has changed since it was loaded; load it again"))
+
+
+class Finder:
+    """Finds videos by the names that timelines give them: a URL, a path on any machine, a file name or its stem."""
+
+    def __init__(self, sources: Sequence[Source], copies: Iterable[tuple[str, Source]] = ()) -> None:
+        self.unknown: list[str] = []
+        self._named: dict[str, list[tuple[str, Source]]] = defaultdict(list)
+        for file, source in [*((str(source.path), source) for source in sources), *copies]:
+            path = _comparable(file)
+            for name in {path.name, path.stem}:
+                self._named[name].append((file, source))
+
+    def find(self, *names: str) -> Source | None:
+        """The video for the first name that fits one. Of several with that name, the one with most of its folders."""
+        paths = [_comparable(each) for name in names for each in (name, unquote(name))[name.startswith("file:") :]]
+        spelled = PurePosixPath(names[0]).name
+        for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
+            if not (files := self._named.get(path.name)):
+                continue
+            fits = [(_shared_folders(path, _comparable(file)), Path(file).name == spelled) for file, _ in files]
+            best = max(fits)
+            (file, source), *others = (each for each, fit in zip(files, fits, strict=True) if fit == best)
+            if rivals := [other for other, rival in others if rival != source]:
+                raise InputError(f"{names[0]!r} may be {file} or {rivals[0]}; name it with its folder")
+            return source
+        if names[0] not in self.unknown:
+            self.unknown.append(names[0])
+        return None
+
+
+def _comparable(name: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFKC", name).casefold().replace("\\", "/"))
+
+
+def _shared_folders(one: PurePosixPath, other: PurePosixPath) -> int:
+    pairs = list(zip(reversed(one.parent.parts), reversed(other.parent.parts), strict=False))
+    return next((count for count, (left, right) in enumerate(pairs) if left != right), len(pairs))
+
+
+def timeline_rate(rate: Fraction) -> Fraction:
+    """The usual rate that is nearest to a source's, which for a phone's video may be 30.02."""
+    usual = [parse_rate(text) for text in ("23.976", "24", "25", "29.97", "30", "48", "50", "59.94", "60")]
+    nearest = min(usual, key=lambda each: abs(each - rate))
+    return nearest if abs(nearest / rate - 1) < 0.02 else max(rate.limit_denominator(1001), Fraction(1))
+
+
+def counts_with_drops(source: Source) -> bool:
+    return drops_frames(source.start_timecode) and can_drop_frames(source.rate)
+
+
+def origin(source: Source) -> int:
+    """The timecode of a source's first frame, in frames since midnight."""
+    if source.start_timecode is None:
+        return 0
+    try:
+        return parse_timecode(respelled(source.start_timecode, counts_with_drops(source)), source.rate)
+    except InputError as error:
+        raise InputError(f"the start timecode of {source.path} is wrong: {error}") from None
+
+
+def seconds_into(source: Source, frame: float) -> float:
+    """The time in a source of a frame that is counted from midnight, or else from the source's first frame."""
+    since = frames_between(origin(source), frame, source.rate, counts_with_drops(source))
+    fitting = (each for each in (since, frame) if -0.5 < each <= source.frame_count)
+    return float(next(fitting, since) / source.rate)

@@ -1,0 +1,1 @@
+"""Encoding stretches of videos as one film."""

@@ -1,0 +1,1 @@
+"""Dividing a video into shots, and choosing the keyframes of each."""

@@ -1,0 +1,97 @@
+"""Everything that an upgrade does before and after Alembic's migrations, in the same transaction."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from psycopg import Connection, errors, sql
+
+from pgreel_extension import __version__
+from pgreel_extension.runtime.errors import PgreelError
+from pgreel_migrations import privileges, state, views
+from pgreel_sql.scripts import DETOUR
+
+PATIENCE_S = 120
+"""How long to wait for other transactions, unless the session has a lock_timeout."""
+
+_HOLDERS = """
+    SELECT string_agg(DISTINCT format('process %%s (%%s)', pid, concat_ws(', ', usename, nullif(application_name,
+      ''))), ', ')
+    FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE relation = ANY (%s::regclass[]) AND datname = current_database() AND pid <> pg_backend_pid()"""
+
+
+def use_vector_schema(database: Connection[Any]) -> None:
+    """For this transaction, put only pg_catalog and pgvector's schema on the search path."""
+    database.execute(
+        """SELECT pg_catalog.set_config('search_path', 'pg_catalog, ' || extnamespace::pg_catalog.regnamespace, true)
+           FROM pg_catalog.pg_extension WHERE extname = 'vector'"""
+    )
+
+
+@contextmanager
+def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator[None]:
+    """Update the extension before the block, and views and privileges after it. A current database is left alone."""
+    database.execute("SELECT pg_advisory_xact_lock(hashtextextended('pgreel upgrade', 0))")
+    state.refuse_newer(database)
+    if state.is_current(database):
+        yield
+        return
+    # Created one by one, because CASCADE would put pgvector into pgreel's schema.
+    database.execute("CREATE EXTENSION IF NOT EXISTS plpython3u; CREATE EXTENSION IF NOT EXISTS vector")
+    use_vector_schema(database)
+    saved = views.find(database)
+    before = privileges.find(database)
+    _lock_and_detach(database, saved, say)
+    try:
+        _update_extension(database)
+        yield
+        views.renew(database, saved)
+    except (errors.DependentObjectsStillExist, errors.FeatureNotSupported) as error:
+        raise PgreelError(
+            f"the upgrade to {__version__} changed nothing, because {error.diag.message_detail or error}.\n"
+            "Drop that, upgrade, and create it again."
+        ) from None
+    privileges.complete(database, before)
+    state.record(database)
+
+
+def _update_extension(database: Connection[Any]) -> None:
+    installed = state.extension_version(database)
+    if installed is None:
+        database.execute("CREATE EXTENSION pgreel")
+    else:
+        if installed == __version__:
+            database.execute(sql.SQL("ALTER EXTENSION pgreel UPDATE TO {}").format(installed + DETOUR))
+        database.execute("ALTER EXTENSION pgreel UPDATE")
+    if not state.has_current_functions(database):
+        raise PgreelError(
+            "the server has the extension files of another build of pgreel; on its host, run: pgreel db install"
+        )
+
+
+def _lock_and_detach(database: Connection[Any], saved: list[views.View], say: Callable[[str], None]) -> None:
+    """Lock all tables and views, or none. Each try is brief, because other sessions queue behind a waiting lock."""
+    query = "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname IN ('reel', 'reel_features')"
+    if not (tables := [name for (name,) in database.execute(query)]):
+        return
+    [(timeout_ms,)] = database.execute("SELECT setting::int FROM pg_settings WHERE name = 'lock_timeout'")
+    deadline, told = time.monotonic() + (timeout_ms / 1000 or PATIENCE_S), None
+    while True:
+        try:
+            with database.transaction():
+                database.execute("SET LOCAL lock_timeout = '250ms'; SET LOCAL deadlock_timeout = '100ms'")
+                database.execute(f"LOCK TABLE {', '.join(tables)}".encode())
+                views.detach(database, saved)
+                database.execute("SELECT set_config('lock_timeout', %s, true)", [str(timeout_ms)])
+            return
+        except (errors.LockNotAvailable, errors.DeadlockDetected):
+            database.execute("SELECT pg_stat_clear_snapshot()")
+            [(holders,)] = database.execute(_HOLDERS, [tables + [view.name for view in saved]])
+        if time.monotonic() > deadline:
+            raise PgreelError(f"the upgrade changed nothing, because {holders or told} keeps a transaction open")
+        if holders and holders != told:
+            say(f"The upgrade waits for the open transaction of {holders}.")
+            told = holders
+        time.sleep(0.5)

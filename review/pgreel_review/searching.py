@@ -1,0 +1,115 @@
+"""Routes for searches, and for the images that are dropped on the page to search with."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from psycopg import sql
+from pydantic import BaseModel, Field
+
+from pgreel.common.files import written_whole
+from pgreel_extension.runtime.errors import InputError
+from pgreel_review.answers import as_file, as_picture
+from pgreel_review.scratch import make_room, stored
+from pgreel_review.site import Count, Here, Id, Site
+
+routes = APIRouter()
+
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+IMAGE_PLACEHOLDER = "decode('…', 'base64')"
+"""Stands for the image in the SQL that is shown. The page fills it in on copying."""
+
+
+class Example(BaseModel):
+    """What to look for: a keyframe or a dropped image, either with a box, or a phrase."""
+
+    keyframe: Id | None = None
+    image: Digest | None = None
+    phrase: str | None = None
+    box: Annotated[str, Field(pattern=r"^-?[0-9]{1,9}(,-?[0-9]{1,9}){3}$")] | None = None
+
+    @property
+    def box_literal(self) -> str | None:
+        return self.box and f"{{{self.box}}}"
+
+    def check_one_of(self, *kinds: str) -> None:
+        if sum(getattr(self, kind) is not None for kind in kinds) != 1:
+            raise InputError(f"give exactly one of: {', '.join(kinds)}")
+        if self.box and self.keyframe is None and self.image is None:
+            raise InputError("a box goes with a keyframe or an image")
+
+    def image_bytes(self, site: Site) -> bytes | None:
+        return None if self.image is None else _dropped(site, self.image).read_bytes()
+
+
+class Search(Example):
+    topic: str | None = None
+    unjudged: bool = False
+    method: str = "object"
+    collection: str | None = None
+    place: Literal["indoor", "outdoor"] | None = None
+    k: Count
+
+    def call(self) -> str:
+        """The search as an analyst would write it."""
+        self.check_one_of("keyframe", "image", "phrase", "topic")
+        named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
+        if self.phrase is not None:
+            function, first, named["method"] = "text", _literal(self.phrase), None
+        elif self.topic is not None:
+            function, first = "unjudged" if self.unjudged else "topic", _literal(self.topic)
+        else:
+            function, first = ("image", IMAGE_PLACEHOLDER) if self.image else ("keyframe", _literal(self.keyframe))
+            named = {"box": self.box_literal, **named}
+        arguments = [first, *(f"{name} => {_literal(value)}" for name, value in named.items() if value is not None)]
+        if self.place:
+            indoor = _literal(self.place == "indoor")
+            arguments.append(f"shot_ids => reel.indoor_shots({indoor}, {_literal(self.collection)})")
+        return f"reel.search_{function}(\n    " + ",\n    ".join(arguments) + "\n)"
+
+
+def _literal(value: Any) -> str:
+    return sql.Literal(value).as_string().strip()
+
+
+@routes.get("/search")
+async def search(site: Here, request: Request, query: Annotated[Search, Query()]) -> Response:
+    """Run the very SQL that the page shows."""
+    shown = query.call()
+    call, parameters = shown.replace("%", "%%"), []
+    if query.image:
+        call, parameters = call.replace(IMAGE_PLACEHOLDER, "%b", 1), [query.image_bytes(site)]
+    answer = f"jsonb_build_object('hits', reel._cards(ARRAY(SELECT h FROM {call} h)), 'sql', %s::text)"
+    return await site.slow_json(request, answer, *parameters, f"SELECT * FROM {shown};")
+
+
+@routes.post("/images")
+async def drop_image(site: Here, request: Request) -> dict[str, Any]:
+    return await run_in_threadpool(_store_image, site, await request.body())
+
+
+def _store_image(site: Site, data: bytes) -> dict[str, Any]:
+    from pgreel_extension.images.pictures import read_picture
+
+    height, width = read_picture(data).shape[:2]
+    digest = hashlib.sha256(data).hexdigest()
+    with written_whole(make_room(site.folder / "images") / digest) as unfinished:
+        unfinished.write_bytes(data)
+    return {"image": digest, "size": [width, height]}
+
+
+@routes.get("/images/{digest}")
+async def dropped_file(site: Here, digest: Digest) -> Response:
+    return as_file(_dropped(site, digest))
+
+
+@routes.get("/images/{digest}/picture")
+def dropped_picture(site: Here, digest: Digest) -> Response:
+    return as_picture(_dropped(site, digest).read_bytes())
+
+
+def _dropped(site: Site, digest: str) -> Path:
+    return stored(site.folder / "images" / digest, "image")

@@ -1,0 +1,155 @@
+CREATE OR REPLACE FUNCTION reel._check_topic(topic text) RETURNS void
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM reel.topics t WHERE t.name = topic) THEN
+        PERFORM reel._reject_name('topic', topic, ARRAY(SELECT t.name FROM reel.topics t ORDER BY 1));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION reel._check_topic IS 'Refuse an unknown topic.';
+
+CREATE OR REPLACE FUNCTION reel._check_line(what text, value text, longest integer) RETURNS void
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject(format('%s is one line of 1 to %s characters; got %L', what, longest, left(value, 80)))
+    WHERE value IS NULL OR value !~ '\S' OR value ~ '[\x01-\x1f\x7f]' OR length(value) > longest
+$$;
+COMMENT ON FUNCTION reel._check_line IS 'Refuse a name or phrase that is blank, too long or holds control characters.';
+
+CREATE OR REPLACE FUNCTION reel.add_topic(topic text, description text DEFAULT NULL) RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_line('a topic''s name', topic, 100);
+    INSERT INTO reel.topics (name, description) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+    UPDATE reel.topics t SET description = $2 WHERE t.name = $1 AND $2 IS NOT NULL AND t.description IS DISTINCT FROM $2
+$$;
+COMMENT ON FUNCTION reel.add_topic IS 'Make a topic if it is new, and set its description if one is given.';
+
+CREATE OR REPLACE FUNCTION reel.remove_topic(topic text) RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic);
+    DELETE FROM reel.topics t WHERE t.name = topic
+$$;
+COMMENT ON FUNCTION reel.remove_topic IS 'Remove a topic with its examples, its judgments and its part of every run.';
+
+CREATE OR REPLACE FUNCTION reel._marked_region(image bytea, frame integer[], area integer[], INOUT box integer[], INOUT mask bytea)
+LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.images.marks import marked_region
+return call(marked_region, image, frame, area, box, mask)
+$$;
+COMMENT ON FUNCTION reel._marked_region IS 'Check a box or mask against an image or a frame, and give their stored form.';
+
+CREATE OR REPLACE FUNCTION reel._keyframe_region(keyframe_id bigint, INOUT box integer[], INOUT mask bytea)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_keyframe($1);
+    SELECT r.*
+    FROM reel.keyframes f JOIN reel.files v USING (video_id), reel._marked_region(NULL, ARRAY[0, 0, v.width, v.height], f.area, $2, $3) r
+    WHERE f.keyframe_id = $1
+$$;
+COMMENT ON FUNCTION reel._keyframe_region IS 'Check a box or mask against a keyframe, and give their stored form.';
+
+CREATE OR REPLACE FUNCTION reel._add_example(topic text, example reel._example) RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject('negative is true or false, and cannot be NULL') WHERE (example).negative IS NULL;
+    SELECT reel.add_topic(topic);
+    INSERT INTO reel.examples (topic, image, keyframe_id, phrase, box, mask, negative)
+    SELECT $1, (example).*
+    ON CONFLICT (topic, digest, keyframe_id, phrase, box) DO UPDATE SET negative = excluded.negative
+    RETURNING example_id
+$$;
+COMMENT ON FUNCTION reel._add_example IS 'Store a checked example, once however often it is given.';
+
+CREATE OR REPLACE FUNCTION reel.add_example(
+    topic text, image bytea, box integer[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
+) RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._reject('the image is NULL') WHERE image IS NULL;
+    SELECT reel._add_example(topic, (image, NULL, NULL, r.box, r.mask, negative))
+    FROM reel._marked_region(image, NULL, NULL, box, mask) r
+$$;
+COMMENT ON FUNCTION reel.add_example(text, bytea, integer[], boolean, bytea)
+IS 'Add an image file, or a box or mask in it, to a topic, which is made if it is new. Returns the example_id.';
+
+CREATE OR REPLACE FUNCTION reel.add_example(
+    topic text, keyframe_id bigint, box integer[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
+) RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._add_example(topic, (NULL, keyframe_id, NULL, r.box, r.mask, negative))
+    FROM reel._keyframe_region(keyframe_id, box, mask) r
+$$;
+COMMENT ON FUNCTION reel.add_example(text, bigint, integer[], boolean, bytea)
+IS 'Add a stored keyframe, or a box or mask in its frame, to a topic, which is made if it is new. Returns the example_id.';
+
+CREATE OR REPLACE FUNCTION reel.add_phrase(topic text, phrase text, negative boolean DEFAULT false) RETURNS bigint
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_line('a phrase', phrase, 500);
+    SELECT reel._add_example(topic, (NULL, NULL, phrase, NULL, NULL, negative))
+$$;
+COMMENT ON FUNCTION reel.add_phrase IS 'Add words to a topic, which is made if it is new. Returns the example_id.';
+
+CREATE OR REPLACE FUNCTION reel.remove_example(example_id bigint) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    DELETE FROM reel.examples e WHERE e.example_id = $1;
+    IF NOT FOUND THEN
+        PERFORM reel._reject(format('there is no example %s', coalesce($1::text, 'NULL')));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION reel.remove_example IS 'Remove one example from its topic.';
+
+CREATE OR REPLACE FUNCTION reel._topic_examples(topic text) RETURNS reel._example[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic($1);
+    SELECT ARRAY(
+        SELECT (e.image, e.keyframe_id, e.phrase, e.box, e.mask, e.negative)::reel._example
+        FROM (SELECT *, from_clip AND box IS NULL AND NOT negative AS context FROM reel.examples WHERE topic = $1) e
+        -- The unmarked frames of a clip show more than the object, so they stand in only where nothing better does.
+        WHERE NOT e.context OR NOT EXISTS (
+            SELECT FROM reel.examples o
+            WHERE o.topic = $1 AND o.phrase IS NULL AND NOT o.negative AND (o.box IS NOT NULL OR NOT o.from_clip))
+        ORDER BY e.example_id)
+$$;
+COMMENT ON FUNCTION reel._topic_examples IS 'The examples that a topic is searched with, phrases included, oldest first.';
+
+CREATE OR REPLACE FUNCTION reel._search_mixed(topic text, examples reel._example[], method text, scope reel._scope, k integer)
+RETURNS SETOF reel.hit
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    chosen CONSTANT reel.search_method := reel._method(method);
+    -- A method for pictures leaves each other kind of example to the default method for that kind.
+    methods CONSTANT text[] := ARRAY(
+        SELECT m.name FROM reel.search_methods() m
+        WHERE (m.name = method OR chosen.input = 'picture' AND m.input <> 'picture' AND m.is_default)
+          AND reel._examples_of(examples, m.input) IS NOT NULL
+        ORDER BY m.name <> method, m.name);
+    depth CONSTANT integer := reel._fusion_depth(k);
+BEGIN
+    PERFORM reel._check_k(k);
+    IF cardinality(methods) = 0 THEN
+        PERFORM reel._reject(
+            format('topic %L has no %s', topic, CASE chosen.input WHEN 'picture' THEN 'positive example' ELSE chosen.input END),
+            'Add one with pgreel topics add, or in SQL with reel.add_example or reel.add_phrase.');
+    ELSIF cardinality(methods) = 1 THEN
+        RETURN QUERY SELECT * FROM reel._search(examples, methods[1], scope, k);
+    ELSE
+        RETURN QUERY SELECT * FROM reel.fuse(
+            ARRAY(SELECT h FROM reel._search(examples, methods[1], scope, depth) h),
+            ARRAY(SELECT h FROM unnest(methods[2:]) other, reel._search(examples, other, scope, depth) h),
+            weights => '{1,0.5}', k => k);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION reel._search_mixed IS 'Search for each kind of example with its method, and fuse the results.';
+
+CREATE OR REPLACE FUNCTION reel.search_topic(
+    topic text,
+    method text DEFAULT 'object',
+    collection text DEFAULT NULL,
+    k integer DEFAULT 20,
+    video_ids bigint[] DEFAULT NULL,
+    shot_ids bigint[] DEFAULT NULL
+) RETURNS SETOF reel.hit
+LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+    SELECT * FROM reel._search_mixed(topic, reel._topic_examples(topic), method, (collection, video_ids, shot_ids), k)
+$$;
+COMMENT ON FUNCTION reel.search_topic IS 'The k shots that best match all examples of a topic. Judgments play no part.';
