@@ -15,7 +15,6 @@ from sqlalchemy import (
     Text,
     func,
 )
-from sqlalchemy.dialects.postgresql import REAL
 
 from . import footage  # noqa: F401
 from .base import ANALYSTS_WRITE, metadata, part_of
@@ -55,7 +54,7 @@ Table(
     Column("topic", Text, primary_key=True),
     part_of("shots.shot_id", primary_key=True, index=True),
     Column("rank", Integer, nullable=False),
-    Column("score", REAL, nullable=False, comment="In single precision, as trec_eval compares scores."),
+    Column("score", Double, nullable=False),
     ForeignKeyConstraint(
         ["run", "topic"], ["run_topics.run", "run_topics.topic"], onupdate="CASCADE", ondelete="CASCADE"
     ),
