@@ -17,7 +17,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from .base import Named, identity, metadata, part_of
 
@@ -64,6 +64,12 @@ Table(
     Column("loaded_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
     Column("status", Text, nullable=False),
     Column("error", Text),
+    Column("latitude", Double),
+    Column("longitude", Double),
+    Column("camera", Text),
+    Column("codec", Text),
+    Column("metadata", JSONB, comment="The file's tags. NULL until a load has read them."),
+    Column("missing_since", DateTime(timezone=True), comment="When a load first found the file gone."),
     CheckConstraint("status IN ('loaded', 'partial', 'failed')", name="status"),
     Index(None, "root", "relative_path"),
     Index(None, "fingerprint", "collection", unique=True, postgresql_where=text("status <> 'failed'")),

@@ -18,7 +18,8 @@ SELECT f.video_id, f.collection, concat_ws('/', rtrim(r.directory, '/'), f.relat
        f.width, f.height, f.duration_s, f.frame_count,
        f.frame_rate_numerator::float8 / f.frame_rate_denominator AS frame_rate,
        f.start_timecode, f.recorded_at, f.loaded_at, f.status, f.error, f.has_sound, f.features,
-       f.frame_rate_numerator, f.frame_rate_denominator, f.root, f.relative_path, f.size_bytes, f.fingerprint
+       f.frame_rate_numerator, f.frame_rate_denominator, f.root, f.relative_path, f.size_bytes, f.fingerprint,
+       f.latitude, f.longitude, f.camera, f.codec, f.metadata, f.missing_since
 FROM reel.files f
 LEFT JOIN reel._mounted_roots r ON r.name = f.root;
 
