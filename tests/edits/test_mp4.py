@@ -127,8 +127,21 @@ def test_footage_is_never_written_over(module_db, ids, folder, tmp_path):
     (tmp_path / "same.mp4").hardlink_to(folder / "ntsc.mp4")
     for output in folder / "ntsc.mp4", tmp_path / "link.edl", tmp_path / "same.mp4":
         with pytest.raises(InputError, match="is loaded footage"):
-            write_clips(module_db, [(ids["pal.mp4"], 0, 1)], output)
+            write_clips(module_db, [(ids["pal.mp4"], 0, 1)], output, force=True)
     assert (folder / "ntsc.mp4").read_bytes() == before
+
+
+def test_only_pgreels_own_unchanged_output_is_replaced_without_force(module_db, ids, tmp_path):
+    output, clips = tmp_path / "wedding.edl", [(ids["pal.mp4"], 0, 1)]
+    output.write_text("the only copy")
+    with pytest.raises(InputError, match="replace it with --force"):
+        write_clips(module_db, clips, output)
+    assert output.read_text() == "the only copy"
+    write_clips(module_db, clips, output, force=True)
+    assert write_clips(module_db, [(ids["pal.mp4"], 0, 2)], output) == 2
+    output.write_text(output.read_text().replace("001", "002"))
+    with pytest.raises(InputError, match="was changed since"):
+        write_clips(module_db, clips, output)
 
 
 def test_a_failure_leaves_the_old_output_and_nothing_else(module_db, ids, folder, tmp_path):
@@ -136,11 +149,11 @@ def test_a_failure_leaves_the_old_output_and_nothing_else(module_db, ids, folder
     output.parent.mkdir()
     output.write_text("yesterday")
     with pytest.raises(PgreelError, match=r"gone\.mp4 is missing"):
-        write_clips(module_db, [(ids["gone.mp4"], 0, 1)], output)
+        write_clips(module_db, [(ids["gone.mp4"], 0, 1)], output, force=True)
     saved = shutil.copy2(folder / "ntsc.mp4", tmp_path)
     (folder / "ntsc.mp4").write_bytes(bytes((folder / "ntsc.mp4").stat().st_size))
     with pytest.raises(PgreelError, match=r"ntsc\.mp4"):
-        write_clips(module_db, [(ids["pal.mp4"], 0, 1), (ids["ntsc.mp4"], 0, 1)], output)
+        write_clips(module_db, [(ids["pal.mp4"], 0, 1), (ids["ntsc.mp4"], 0, 1)], output, force=True)
     shutil.copy2(saved, folder)
     assert [path.read_text() for path in output.parent.iterdir()] == ["yesterday"]
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from pgreel.common.files import check_writable, written_whole
+from pgreel.common.files import check_writable
 from pgreel.common.messages import progress, say
 from pgreel.database.connection import Connection
-from pgreel.database.outputs import spare_footage
+from pgreel.database.outputs import check_replaceable, written_output
 from pgreel.exchange.sources import fetch_sources
 from pgreel.formats.edl import format_edl
 from pgreel.formats.sources import absence, check_unchanged, timeline_rate
@@ -20,6 +21,9 @@ from pgreel.media.rendering.clips import STILL_RATE, Clip, prevailing
 from pgreel_extension.runtime.errors import InputError, PgreelError
 
 SUFFIXES = (".mp4", ".otio", ".edl")
+WHOLE_SHOT_S = 10.0
+"""A hit in a longer shot is cut down to HIT_S."""
+HIT_S = 6.0
 
 
 def check_output(output: Path) -> None:
@@ -39,6 +43,7 @@ def write_clips(
     handles_s: float = 0.0,
     rate: Fraction | None = None,
     max_height: int | None = None,
+    force: bool = False,
 ) -> float:
     """Write (video_id, start_s, end_s) stretches in the given order, and return the length in seconds.
 
@@ -48,7 +53,7 @@ def write_clips(
     check_output(output)
     if not 0 <= handles_s < math.inf:
         raise InputError(f"handles are a number of seconds, 0 or more; got {handles_s}")
-    spare_footage(connection, output)
+    check_replaceable(connection, output, force)
     cut = _fit(connection, list(clips), handles_s)
     rate = rate or timeline_rate(prevailing(cut, lambda source: source.rate))
     frames = sum(clip.length(rate) for clip in cut)
@@ -58,7 +63,7 @@ def write_clips(
             check_unchanged(source)
     elif missing := next(filter(None, map(absence, sources)), None):
         say(f"The timeline points to footage that is not here. {missing}")
-    with written_whole(output) as partial:
+    with written_output(connection, output, force) as partial:
         if output.suffix.lower() == ".mp4":
             from pgreel.media.rendering.encoder import write_mp4
 
@@ -72,6 +77,20 @@ def write_clips(
         else:
             partial.write_text(format_edl(cut, output.stem, rate), "utf-8", "replace")
     return float(frames / rate)
+
+
+def clips_of_hits(
+    connection: Connection, hits: Iterable[Any], phrase: str | None = None
+) -> list[tuple[int, float, float]]:
+    """The stretch to show for each row of reel.hit: its shot, or of a long take the part round the match."""
+    clips = []
+    for hit in hits:
+        start_s, end_s = hit.start_s, hit.end_s
+        if end_s - start_s > WHOLE_SHOT_S:
+            start_s = min(max(start_s, hit.time_s - HIT_S / 2), end_s - HIT_S)
+            end_s = start_s + HIT_S
+        clips.append((hit.video_id, start_s, end_s))
+    return clips
 
 
 def _fit(connection: Connection, stretches: list[tuple[int, float, float]], handles_s: float) -> list[Clip]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel.common.files import written_whole
 from pgreel.common.messages import printable
 from pgreel.database.connection import Connection
+from pgreel.database.outputs import written_output
 from pgreel.formats.timecode import format_clock
 from pgreel_extension.runtime.errors import InputError
 
@@ -68,7 +68,7 @@ def check_plot(path: Path) -> None:
         raise InputError(f"a plot is a .png or a .jpg file; got {path.name}")
 
 
-def write_plot(curves: list[Curve], path: Path) -> None:
+def write_plot(connection: Connection, curves: list[Curve], path: Path, force: bool = False) -> None:
     from PIL import Image, ImageDraw, ImageFont
 
     from pgreel.exchange.sheet import BACKGROUND, HIT, QUERY, TEXT
@@ -94,5 +94,5 @@ def write_plot(curves: list[Curve], path: Path) -> None:
             draw.text((MARGIN - 6, y), f"{score:.2f}", TEXT, font, anchor="rm")
         for time_s in np.linspace(0, curve.duration_s, 6):
             draw.text((np.interp(time_s, *across), bottom + 4), format_clock(time_s), TEXT, font, anchor="ma")
-    with written_whole(path) as unfinished:
+    with written_output(connection, path, force) as unfinished:
         picture.save(unfinished, quality=90)

@@ -6,6 +6,7 @@ import typer
 from pgreel.cli.commands.highlights.models import mention_trained
 from pgreel.cli.options import Collection, Dsn, Output
 from pgreel.cli.output import Format, print_rows
+from pgreel.cli.overwriting import Force
 from pgreel.common.messages import say
 from pgreel.database.access import connect
 from pgreel_extension.runtime.errors import PgreelError
@@ -23,6 +24,7 @@ def cut(
     fps: Annotated[
         str | None, typer.Option(metavar="RATE", help="The frame rate.  [default: that of most of the clips]")
     ] = None,
+    force: Force = False,
     format: Output = Format.table,
     dsn: Dsn = None,
 ) -> None:
@@ -39,7 +41,7 @@ def cut(
         if not clips:
             raise PgreelError("there are no moments to cut here. Videos get them from: pgreel load")
         stretches = [(clip.video_id, clip.start_s, clip.end_s) for clip in clips]
-        seconds = write_clips(connection, stretches, output, handles_s=handles_s, rate=rate)
+        seconds = write_clips(connection, stretches, output, handles_s=handles_s, rate=rate, force=force)
         print_rows([column.name for column in cursor.description or ()], clips, format)
         mention_trained(connection, model)
     say(f"Wrote {output}: {seconds:.2f} s." + (" The footage has no more moments." if seconds < length_s - 1 else ""))

@@ -8,10 +8,11 @@ import typer
 from pgreel.cli.commands.highlights.models import mention_trained
 from pgreel.cli.options import Collection, Dsn, Output
 from pgreel.cli.output import Format, print_rows
+from pgreel.cli.overwriting import Force
 from pgreel.common.messages import say
 from pgreel.database.access import connect
 from pgreel.database.connection import Connection
-from pgreel.database.outputs import spare_footage
+from pgreel.database.outputs import check_replaceable
 from pgreel_extension.runtime.errors import InputError
 
 app = typer.Typer()
@@ -28,6 +29,7 @@ def top(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the scores over time into a .png or .jpg file.")
     ] = None,
+    force: Force = False,
     format: Output = Format.table,
     dsn: Dsn = None,
 ) -> None:
@@ -38,7 +40,7 @@ def top(
         plots.check_plot(plot)
     with connect(dsn) as connection:
         if plot:
-            spare_footage(connection, plot)
+            check_replaceable(connection, plot, force)
         video_ids = _find(connection, video, collection) if video else None
         cursor = connection.execute(
             "SELECT * FROM reel.highlights(%s, %s, %s, %s::bigint[])", [model, collection, limit, video_ids]
@@ -53,7 +55,7 @@ def top(
         elif plot or format is Format.table:
             curves = plots.fetch_curves(connection, model, best)
             if plot:
-                plots.write_plot(curves, plot)
+                plots.write_plot(connection, curves, plot, force)
             if format is Format.table:
                 say("\n" + plots.sparklines(curves))
 
