@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pgreel.common.discovery import modules_of
@@ -35,7 +36,7 @@ class StoredVideo:
     described: Callable[[], Iterator[tuple[StoredKeyframe, Any]]]
     """Each keyframe in time order with what `describe` gave for it, read from disk one at a time."""
     watcher: Any
-    """What `watch` gave, after it has followed the video."""
+    """What `watch` gave, after it has followed the video; or what a FileFeature's `read` gave."""
 
 
 class Feature:
@@ -50,7 +51,7 @@ class Feature:
     """Features whose rows `store` reads if they are there: it runs last, and again when a video gains one."""
 
     def outdated(self, connection: Connection, collection: str, video_ids: list[int] | None = None) -> set[int]:
-        """The videos that have this feature in a form that this release cannot use. A load describes them again."""
+        """The videos whose rows of this feature are out of date. A load computes them again."""
         return set()
 
     def clear(self, connection: Connection, video_id: int) -> None:
@@ -73,6 +74,21 @@ class Feature:
         """Called after a load's last video, outside any transaction. `renewed` says that some were outdated."""
 
 
+class FileFeature(Feature):
+    """A feature that opens the file itself and needs no pictures, so that adding it to a video decodes none."""
+
+    def read(self, path: Path, threads: int, report: Callable[[float | None], None]) -> Any:
+        """Do the work, outside any transaction. `report` takes the fraction done, or None before a long wait."""
+        raise NotImplementedError
+
+    def write(self, connection: Connection, video_id: int, found: Any) -> None:
+        """Store what `read` gave."""
+        raise NotImplementedError
+
+    def store(self, connection: Connection, video: StoredVideo) -> None:
+        self.write(connection, video.video_id, video.watcher)
+
+
 def choose(names: Iterable[str]) -> list[Feature]:
     """The named features, those they need and those of every load, in the order of storing."""
     known = _known()
@@ -92,13 +108,17 @@ def choose(names: Iterable[str]) -> list[Feature]:
 
 
 def outdated_features(
-    connection: Connection, collection: str, video_ids: list[int] | None = None
+    connection: Connection, collection: str, video_ids: list[int] | None = None, prepared: Iterable[Feature] = ()
 ) -> dict[int, set[str]]:
-    """By video, the names of the features to compute again: the outdated ones, and those that are built on them."""
+    """By video, the names of the features to compute again: the outdated ones, and those that are built on them.
+
+    A worker passes the load's `prepared` features, which carry the settings of the machine that started the load.
+    """
     found: dict[int, set[str]] = defaultdict(set)
     known = _known()
-    for name, feature in known.items():
-        for video_id in feature().outdated(connection, collection, video_ids):
+    features = {name: feature() for name, feature in known.items()} | {feature.name: feature for feature in prepared}
+    for name, feature in features.items():
+        for video_id in feature.outdated(connection, collection, video_ids):
             found[video_id] |= {name, *(other for other in known if name in known[other].needs)}
     return found
 
