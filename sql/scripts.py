@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from pgreel_extension.runtime.digests import PACKAGE, digest_of
 from pgreel_sql import SQL
+from pgreel_sql.wrappers import wrap_python
 
 DETOUR = "next"
 """PostgreSQL skips an update to the installed version, so changed SQL is applied by updating to VERSIONnext and back.
@@ -34,7 +35,7 @@ def scripts(sql: Path = SQL) -> dict[str, str]:
     def steps(versions: list[str]) -> str:
         return joined(file for version in versions for file in sorted((sql / "steps" / version).glob("*.sql")))
 
-    functions = joined([*sorted((sql / "functions").rglob("*.sql")), sql / "privileges.sql"])
+    functions = wrap_python(joined([*sorted((sql / "functions").rglob("*.sql")), sql / "privileges.sql"]))
     stubs = "\n".join(
         f"CREATE FUNCTION reel_next.{header} LANGUAGE sql AS '';" for header in _HEADER.findall(functions)
     )

@@ -2,8 +2,8 @@
 
 import gc
 import os
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, ParamSpec
 
 import plpy
 
@@ -18,13 +18,16 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(20_000)
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
-def call(function: Callable[Arguments, Result], *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-    """Call a function from PL/Python. An error that is meant for the user reaches the client with its SQLSTATE."""
+def call(function: Callable[Arguments, Any], *arguments: Arguments.args, **named: Arguments.kwargs) -> Any:
+    """Call a function from PL/Python. An error that is meant for the user reaches the client with its SQLSTATE.
+
+    `pgreel_sql.wrappers` then removes the traceback. An iterator is read to its end here, so that its errors count too.
+    """
     try:
-        return function(*arguments, **named)
+        result = function(*arguments, **named)
+        return list(result) if isinstance(result, Iterator) else result
     except PgreelError as error:
         failure = plpy.Error(str(error))
         failure.sqlstate = error.sqlstate
