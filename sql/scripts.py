@@ -37,7 +37,7 @@ def scripts(sql: Path = SQL) -> dict[str, str]:
 
     functions = wrap_python(joined([*sorted((sql / "functions").rglob("*.sql")), sql / "privileges.sql"]))
     stubs = "\n".join(
-        f"CREATE FUNCTION reel_next.{header} LANGUAGE sql AS '';" for header in _HEADER.findall(functions)
+        f"CREATE FUNCTION reel_next.{header} LANGUAGE plpgsql AS 'BEGIN END';" for header in _HEADER.findall(functions)
     )
     renewal = joined([sql / "drop_outdated.sql"]).replace("@stubs@", stubs) + functions
 

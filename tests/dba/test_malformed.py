@@ -12,7 +12,9 @@ CALLS = 40
 FUNCTIONS = """
     SELECT proname, proargtypes::regtype[]::text[] AS types, coalesce(proargnames, '{}') AS names FROM pg_proc
     WHERE pronamespace = 'reel'::regnamespace AND prokind = 'f' AND has_function_privilege(oid, 'EXECUTE')
-      AND proargtypes::regtype[]::text ~ 'bytea|color|example|(integer|smallint|real)\\[\\]' ORDER BY 1
+      AND (proargtypes::regtype[]::text ~ 'bytea|color|example|(integer|smallint|real)\\[\\]'
+           OR 'box' = ANY (proargnames[:pronargs]))
+      AND proname !~ '^_py_' ORDER BY 1
 """
 BLOB_COLUMNS = """SELECT table_name, column_name FROM information_schema.columns
                   WHERE table_schema = 'reel' AND data_type = 'bytea' AND table_name <> 'networks' ORDER BY 1, 2"""
@@ -57,7 +59,7 @@ class Nonsense:
                 literal = str(chance.choice(NUMBERS))
             case "bigint[]":
                 literal = chance.choice([None, None, self.array()])
-            case "integer[]" | "smallint[]" | "real[]" | "reel.color_layout_codes":
+            case "integer[]" | "smallint[]" | "real[]" | "double precision[]" | "reel.color_layout_codes":
                 literal = self.array(12 if "layout" in kind else None)
             case "reel.dominant_colors":
                 parts = [self.array(1), "{" + self.array(3) + "}", "{{0,1,0}}", str(chance.choice(NUMBERS))]
@@ -96,6 +98,7 @@ def test_nonsense_gets_a_clear_error(showcase):
                     # Wrong data, a broken constraint or something missing; not a Python exception or a time-out.
                     # An internal function is never handed the NULLs that its callers refuse.
                     careless = name.startswith("_") and error.sqlstate == "38000" and "None" in str(error)
-                    if error.sqlstate[:2] not in ("22", "23", "54", "55") and not careless:
+                    has_traceback = not name.startswith("_") and "PL/Python" in str(error)
+                    if has_traceback or (error.sqlstate[:2] not in ("22", "23", "54", "55") and not careless):
                         unclear[name, error.diag.message_primary[:100]] = call.as_string(db)[-200:]
     assert not unclear, "\n".join(map(str, unclear.items()))

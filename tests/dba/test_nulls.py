@@ -7,12 +7,13 @@ from pgreel.database.access import connect
 from support.showcase import IMAGE
 
 FUNCTIONS = """
-    SELECT proname AS name, lanname = 'plpython3u' AS is_python,
+    SELECT proname AS name, lanname = 'plpython3u' OR prosrc ~ 'reel[.]_py_' AS is_python,
            proargtypes::regtype[]::text[] AS types,
            ARRAY(SELECT name FROM unnest(proargnames, proargmodes) a (name, mode)
                  WHERE coalesce(mode, 'i') IN ('i', 'b', 'v')) AS arguments
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang
-    WHERE pronamespace = 'reel'::regnamespace AND prorettype <> 'trigger'::regtype AND NOT proisstrict ORDER BY 1
+    WHERE pronamespace = 'reel'::regnamespace AND prorettype <> 'trigger'::regtype AND NOT proisstrict
+      AND proname !~ '^_py_' ORDER BY 1
 """
 GOOD = f"""
     CREATE TEMPORARY TABLE good AS
