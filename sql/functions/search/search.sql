@@ -51,7 +51,7 @@ COMMENT ON FUNCTION reel._search IS 'Run a query of any examples with the named 
 
 CREATE OR REPLACE FUNCTION reel.search_image(
     image bytea,
-    box integer[] DEFAULT NULL,
+    box double precision[] DEFAULT NULL,
     method text DEFAULT 'object',
     collection text DEFAULT NULL,
     k integer DEFAULT 20,
@@ -61,7 +61,7 @@ CREATE OR REPLACE FUNCTION reel.search_image(
 LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('the image is NULL') WHERE image IS NULL;
     SELECT * FROM reel._search(
-        ARRAY[(image, NULL, NULL, box, NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
+        ARRAY[(image, NULL, NULL, reel._whole_box(box), NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
 $$;
 COMMENT ON FUNCTION reel.search_image IS 'The k shots that best match an image file, or a box (x, y, width, height) in it.';
 
@@ -74,7 +74,7 @@ COMMENT ON FUNCTION reel._check_keyframe IS 'Refuse an unknown keyframe.';
 
 CREATE OR REPLACE FUNCTION reel.search_keyframe(
     keyframe_id bigint,
-    box integer[] DEFAULT NULL,
+    box double precision[] DEFAULT NULL,
     method text DEFAULT 'object',
     collection text DEFAULT NULL,
     k integer DEFAULT 20,
@@ -84,7 +84,7 @@ CREATE OR REPLACE FUNCTION reel.search_keyframe(
 LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_keyframe(keyframe_id);
     SELECT * FROM reel._search(
-        ARRAY[(NULL, keyframe_id, NULL, box, NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
+        ARRAY[(NULL, keyframe_id, NULL, reel._whole_box(box), NULL, false)::reel._example], method, (collection, video_ids, shot_ids), k)
 $$;
 COMMENT ON FUNCTION reel.search_keyframe IS 'The k shots that best match a stored keyframe, or a box (x, y, width, height) in its frame.';
 
