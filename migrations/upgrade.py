@@ -9,7 +9,7 @@ from psycopg import Connection, errors, sql
 
 from pgreel_extension import __version__
 from pgreel_extension.runtime.errors import PgreelError
-from pgreel_migrations import privileges, state, views
+from pgreel_migrations import MIGRATIONS, privileges, state, views
 from pgreel_sql.scripts import DETOUR
 
 PATIENCE_S = 120
@@ -54,6 +54,7 @@ def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator
             "Drop that, upgrade, and create it again."
         ) from None
     privileges.complete(database, before)
+    database.execute((MIGRATIONS / "triggers.sql").read_bytes())
     state.record(database)
 
 

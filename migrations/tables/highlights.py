@@ -15,7 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
     func,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB, REAL
 
 from .base import ANALYSTS_WRITE, OWNER_WRITES, entered_for, identity, metadata, part_of
 
@@ -70,6 +70,9 @@ Table(
     Column("settings", JSONB, nullable=False),
     Column("figures", JSONB, nullable=False),
     Column("trained_at", DateTime(timezone=True), nullable=False, server_default=func.now()),
+    Column("weights", ARRAY(REAL), comment="As in the generated column, for subscribers. NULL if 0.1.0 trained it."),
+    Column("bias", REAL),
+    Column("rewrite", BigInteger, comment="The N of the table's column if_missing_dump_again_N after this training."),
     UniqueConstraint("feature_set_id", "slot"),
     comment="The rows behind reel.models, which adds the built-in model.",
     info=OWNER_WRITES,

@@ -31,3 +31,10 @@ UNION ALL
 SELECT 'motion', 'built-in', NULL, NULL, NULL, NULL, NULL, NULL, '{}', '{}', 'reel.moment_motion', 'motion';
 
 COMMENT ON VIEW reel.models IS 'Every model, with its settings, its cross-validated figure and the column that holds its scores.';
+
+CREATE OR REPLACE VIEW reel.model_scores AS
+SELECT m.name AS model, f.collection, f.video_id, s.moment_id, s.start_s, s.end_s, s.h_factor
+FROM reel.models m, reel.files f, reel._video_scores(m.name, f.video_id) s
+WHERE m.name <> 'indoor';
+
+COMMENT ON VIEW reel.model_scores IS 'The score of each moment by each model, by the model''s name. Build your own views on this one.';

@@ -25,7 +25,9 @@ _USING_PGREEL = """
            (SELECT string_agg(format('NULL::%s %s AS %I', format_type(atttypid, atttypmod),
                                      'COLLATE ' || nullif(attcollation, 0)::regcollation, attname), ', '
                                        ORDER BY attnum)
-            FROM pg_attribute WHERE attrelid = c.oid) AS nulls
+            FROM pg_attribute WHERE attrelid = c.oid) AS nulls,
+           (SELECT string_agg(format('%I::%s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = c.oid) AS casts
     FROM pg_class c
     WHERE c.relkind = 'v' AND c.relpersistence <> 't' AND c.oid IN (
         SELECT r.ev_class FROM pg_rewrite r JOIN pg_depend d ON (d.classid, d.objid) = (r.tableoid, r.oid)
@@ -41,6 +43,8 @@ class View(NamedTuple):
     options: str | None
     nulls: str | None
     """A NULL of the right type for each column."""
+    casts: str | None
+    """Each column, cast to its type."""
 
 
 def definitions() -> dict[str, str]:
@@ -79,7 +83,12 @@ def renew(database: Connection[Any], views: list[View]) -> None:
 
 def _restore(database: Connection[Any], view: View) -> None:
     try:
-        database.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view.query}".encode())
+        try:
+            with database.transaction():
+                database.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view.query}".encode())
+        except psycopg.errors.InvalidTableDefinition:  # A column that it uses has a new type. The view keeps the old.
+            query = f"SELECT {view.casts} FROM ({view.query.rstrip().rstrip(';')}) original"
+            database.execute(f"CREATE OR REPLACE VIEW {view.name} AS {query}".encode())
     except psycopg.ProgrammingError as error:
         raise PgreelError(
             f"the upgrade to {__version__} changed nothing, because the view {view.name} would no longer work: "

@@ -32,17 +32,20 @@ def wait_for(db, connection, event):
         time.sleep(0.01)
 
 
-def test_a_query_that_waits_for_a_retraining_sees_the_new_model(db, other, pool):
+@pytest.mark.parametrize("query", [BEST, "SELECT max(h_factor) FROM reel.model_scores WHERE model = 'mine'"])
+def test_a_query_that_waits_for_a_retraining_sees_the_new_model(db, other, pool, query):
     add_described(db, [[1], [2]])
     publish(db, "mine", [1])
     with db.transaction():
         publish(db, "mine", [10])
-        waiting = pool.submit(scalar, other, BEST)
+        waiting = pool.submit(scalar, other, query)
         wait_for(db, other, "relation")
     assert waiting.result() == 20
 
 
-@pytest.mark.parametrize("query", [BEST, "SELECT reel.train_ranker('new')", "SELECT * FROM reel.shot_sounds"])
+@pytest.mark.parametrize(
+    "query", [BEST, "TABLE reel.model_scores", "SELECT reel.train_ranker('new')", "SELECT * FROM reel.shot_sounds"]
+)
 def test_an_older_snapshot_gets_an_error_rather_than_no_rows(db, other, query):
     add_taste(db, videos=2)
     publish(db, "mine", [1] * 6)
@@ -109,15 +112,48 @@ def test_trainings_loads_and_queries_run_together(dsn, db, pool):
     assert scalar(db, "SELECT count(h_factor) FROM reel.moment_scores('yours')") == 72 + 100
 
 
-def test_a_training_can_be_canceled(db):
+def test_a_waiting_training_names_the_process_and_has_no_deadline_of_its_own(db, admin, other, pool):
+    add_described(db, [[1]])
+    notices = []
+    other.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    with db.transaction():
+        db.execute("SET LOCAL application_name = 'pg_dump'; LOCK reel_features.set_1 IN ACCESS SHARE MODE")
+        training = pool.submit(publish, other, "mine", [10])
+        for event in ("PgSleep", "relation") * 2:
+            wait_for(admin, other, event)
+    training.result()
+    assert notices == [
+        f"Waiting for process {db.info.backend_pid} ({db.info.user}, pg_dump) to finish using reel_features.set_1."
+    ]
+    assert scalar(db, BEST) == 10
+
+
+def test_a_training_that_others_wait_for_does_not_wait_for_them_forever(db, admin, other, pool):
+    add_described(db, [[1]])
+    other.execute("BEGIN; SET LOCAL statement_timeout = '1min'; TABLE reel_features.set_1")
+    with db.transaction(force_rollback=True):
+        db.execute("SELECT pg_advisory_xact_lock(1)")
+        waiting = pool.submit(other.execute, "SELECT pg_advisory_xact_lock(1)")
+        wait_for(admin, other, "advisory")
+        with pytest.raises(errors.DeadlockDetected, match="waits for this transaction"):
+            publish(db, "mine", [1])
+    waiting.result()
+
+
+def test_a_cancel_stops_the_solver(db, other, pool):
     random = np.random.default_rng(0)
     for _ in range(10):
-        add_described(db, random.normal(size=(300, 1000)), labels=random.random(300) < 0.3)
-    db.execute("SELECT reel.train_ranker('warm', latent => false, lambda => 0.001)")
-    started = time.monotonic()
-    db.execute("SELECT reel.train_ranker('whole')")
-    db.execute(f"SET statement_timeout = {round(250 * (time.monotonic() - started))}")  # A quarter of the way.
-    with pytest.raises(errors.QueryCanceled):
-        db.execute("SELECT reel.train_ranker('mine')")
-    db.execute("RESET statement_timeout")
+        add_described(db, random.normal(size=(300, 400)), labels=random.random(300) < 0.3)
+    reading = "SELECT count(*) FROM pg_locks WHERE pid = %s AND relation = 'reel_features.set_1'::regclass"
+    with db.transaction():
+        db.execute("SELECT reel._publish_model('a', 'made-up', array_fill(1, '{400}'), 0, NULL, '{}', '{}')")
+        training = pool.submit(other.execute, "SELECT reel.train_ranker('mine', feature_set => 'made-up')")
+        wait_for(db, other, "relation")
+    while scalar(db, reading, [other.info.backend_pid]) and not training.done():
+        time.sleep(0.01)
+    time.sleep(0.2)
+    other.cancel_safe()
+    with pytest.raises(errors.QueryCanceled) as canceled:
+        training.result()
+    assert "in solve" in canceled.value.diag.context
     assert scalar(db, "SELECT count(*) FROM reel.models WHERE name = 'mine'") == 0

@@ -64,6 +64,7 @@ class Standalone:
 
     def launch(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories="
+        options += " -c wal_level=logical -c wal_retrieve_retry_interval=100ms"
         self.run("pg_ctl", "start", "--wait", "--log", self.folder / "log", "-o", options)
 
     def create(self):

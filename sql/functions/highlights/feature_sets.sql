@@ -23,35 +23,6 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._check_name IS 'Refuse a name that is missing or too long.';
 
--- A request for a strong lock makes every later reader queue behind it. So it waits only briefly, lets go of what it
--- has, and tries again. The short deadlock_timeout makes autovacuum yield, and makes this side of a deadlock the one
--- that backs off.
-CREATE OR REPLACE FUNCTION reel._lock(statements text[], patience interval DEFAULT current_setting('lock_timeout')::interval)
-RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '250ms' SET deadlock_timeout = '100ms' AS $$
-DECLARE
-    deadline CONSTANT timestamptz := clock_timestamp() + coalesce(nullif(patience, '0'), '2 minutes');
-    request text;
-BEGIN
-    LOOP
-        BEGIN
-            FOREACH request IN ARRAY statements LOOP
-                EXECUTE 'LOCK TABLE ' || request;
-            END LOOP;
-            RETURN;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            IF clock_timestamp() > deadline THEN
-                RAISE lock_not_available USING
-                    MESSAGE = format('another transaction keeps using %s; nothing was changed', split_part(request, ' ', 1)),
-                    HINT = 'Try again once it has ended: pg_stat_activity shows open transactions. lock_timeout sets how long to try.';
-            END IF;
-        END;
-        PERFORM pg_sleep(0.05 + 0.4 * random());
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION reel._lock IS 'Take all of several table locks or none, without holding up other sessions for long.';
-
 CREATE OR REPLACE FUNCTION reel._check_snapshot(score_table text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -61,10 +32,11 @@ BEGIN
             MESSAGE = 'a model was trained or removed after this transaction took its snapshot',
             HINT = 'Run the transaction again.';
     END IF;
+    PERFORM reel._check_subscribed(score_table);
     RETURN true;
 END
 $$;
-COMMENT ON FUNCTION reel._check_snapshot IS 'Refuse a snapshot from before a table was rewritten, to which it would seem empty.';
+COMMENT ON FUNCTION reel._check_snapshot IS 'Refuse a snapshot from before a table was rewritten, to which it would seem empty, and a table that a subscriber does not receive.';
 
 CREATE OR REPLACE FUNCTION reel._feature_set_id(name text) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -74,12 +46,30 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._feature_set_id IS 'The number of a feature set. Refuses an unknown name.';
 
+CREATE OR REPLACE FUNCTION reel._create_feature_table(feature_set_id bigint, dimensions integer) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    relation CONSTANT text := reel._feature_table(feature_set_id);
+BEGIN
+    IF to_regclass(relation) IS NOT NULL THEN
+        RETURN;
+    END IF;
+    EXECUTE format(
+        'CREATE TABLE %s (moment_id bigint PRIMARY KEY REFERENCES reel.moments ON DELETE CASCADE, %s, if_missing_dump_again_0 boolean)',
+        relation,
+        (SELECT string_agg(format('%I @extschema:vector@.vector(%s) NOT NULL', p.name, p.last - p.first + 1), ', ' ORDER BY p.first)
+         FROM reel._feature_parts(dimensions) p));
+    EXECUTE format('COMMENT ON TABLE %s IS %L', relation, 'Features and scores of moments: see reel.feature_sets and reel.models.');
+    EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst; GRANT INSERT, UPDATE, DELETE, MAINTAIN ON %1$s TO reel_loader', relation);
+END
+$$;
+COMMENT ON FUNCTION reel._create_feature_table IS 'Create the table of a feature set, unless it exists.';
+
 CREATE OR REPLACE FUNCTION reel._create_feature_set(name text, dimensions integer, source text) RETURNS bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 #variable_conflict use_variable
 DECLARE
     known record;
-    relation text;
 BEGIN
     PERFORM reel._check_name('feature set', name);
     IF dimensions IS NULL OR dimensions NOT BETWEEN 1 AND 128000 THEN
@@ -93,14 +83,7 @@ BEGIN
     END IF;
     IF NOT FOUND THEN
         INSERT INTO reel.feature_sets (name, dimensions, source) VALUES (name, dimensions, source) RETURNING * INTO known;
-        relation := reel._feature_table(known.feature_set_id);
-        EXECUTE format(
-            'CREATE TABLE %s (moment_id bigint PRIMARY KEY REFERENCES reel.moments ON DELETE CASCADE, %s, if_missing_dump_again_0 boolean)',
-            relation,
-            (SELECT string_agg(format('%I @extschema:vector@.vector(%s) NOT NULL', p.name, p.last - p.first + 1), ', ' ORDER BY p.first)
-             FROM reel._feature_parts(dimensions) p));
-        EXECUTE format('COMMENT ON TABLE %s IS %L', relation, 'Features and scores of moments: see reel.feature_sets and reel.models.');
-        EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst; GRANT INSERT, UPDATE, DELETE, MAINTAIN ON %1$s TO reel_loader', relation);
+        PERFORM reel._create_feature_table(known.feature_set_id, dimensions);
     ELSIF known.dimensions <> dimensions THEN
         PERFORM reel._reject(
             format('feature set %L has %s values a moment, not %s', name, known.dimensions, dimensions),

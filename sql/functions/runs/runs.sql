@@ -25,16 +25,15 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._shots_named IS 'The shots that reel.shot_name gives this name.';
 
-CREATE OR REPLACE FUNCTION reel._trec_order(hits reel.hit[]) RETURNS TABLE (rank integer, shot_id bigint, score real)
+CREATE OR REPLACE FUNCTION reel._trec_order(hits reel.hit[]) RETURNS TABLE (rank integer, shot_id bigint, score double precision)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject(format('a hit needs a shot_id and a finite score; got %s', h))
-    FROM unnest(hits) h WHERE (h.shot_id IS NOT NULL AND abs(h.score) < 3e38) IS NOT TRUE;
+    FROM unnest(hits) h WHERE (h.shot_id IS NOT NULL AND abs(h.score) < 'infinity') IS NOT TRUE;
     SELECT row_number() OVER (ORDER BY h.score DESC, s.name COLLATE "C" DESC, h.shot_id)::integer, h.*
-    FROM (SELECT h.shot_id, max(CASE WHEN abs(h.score) > 1e-44 THEN h.score ELSE 0 END)::real AS score
-          FROM unnest(hits) h GROUP BY 1) h
+    FROM (SELECT h.shot_id, max(h.score) AS score FROM unnest(hits) h GROUP BY 1) h
     LEFT JOIN reel._shot_names s USING (shot_id)
 $$;
-COMMENT ON FUNCTION reel._trec_order IS 'Rank as trec_eval does: by score in single precision, and ties by falling shot name.';
+COMMENT ON FUNCTION reel._trec_order IS 'Rank as trec_eval 10 does: by score, and ties by falling shot name.';
 
 CREATE OR REPLACE FUNCTION reel.add_to_run(
     run text, topic text, hits reel.hit[], elapsed_s double precision DEFAULT 0, searcher text DEFAULT NULL
