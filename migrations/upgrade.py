@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from psycopg import Connection, errors, sql
+from sqlalchemy.exc import DBAPIError
 
 from pgreel_extension import __version__
 from pgreel_extension.runtime.errors import PgreelError
@@ -48,7 +49,10 @@ def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator
         _update_extension(database)
         yield
         views.renew(database, saved)
-    except (errors.DependentObjectsStillExist, errors.FeatureNotSupported) as error:
+    except (errors.Error, DBAPIError) as raised:
+        error = getattr(raised, "orig", raised)  # SQLAlchemy wraps the errors of a migration.
+        if not isinstance(error, errors.DependentObjectsStillExist | errors.FeatureNotSupported):
+            raise
         raise PgreelError(
             f"the upgrade to {__version__} changed nothing, because {error.diag.message_detail or error}.\n"
             "Drop that, upgrade, and create it again."

@@ -18,7 +18,7 @@ from pgreel_extension.runtime.errors import PgreelError
 
 _DEFINITION = re.compile(r"^(CREATE OR REPLACE VIEW (\S+) .*?^COMMENT ON VIEW .*?';)$", re.MULTILINE | re.DOTALL)
 _USING_PGREEL = """
-    SELECT c.oid::regclass::text AS name, pg_get_viewdef(c.oid) AS query,
+    SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name, pg_get_viewdef(c.oid) AS query,
            (SELECT string_agg(format('%I = %L', option_name, option_value), ', ')
              FROM pg_options_to_table(c.reloptions))
                AS options,

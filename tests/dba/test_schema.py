@@ -43,7 +43,8 @@ def test_the_migrations_make_exactly_todays_tables(server):
             db.exec_driver_sql("CREATE EXTENSION plpython3u; CREATE EXTENSION vector; CREATE EXTENSION pgreel")
             metadata.create_all(db)
         command.stamp(schema.alembic_config(made), "head")
-        assert definition(migrated) == definition(made)
+        assert definition(migrated)[0].splitlines() == definition(made)[0].splitlines()
+        assert definition(migrated)[1] == definition(made)[1]
 
 
 def test_alembics_own_command_works(module_admin_dsn):

@@ -33,6 +33,8 @@ class Request:
     jobs: int | None = None
     force: bool = False
     scheduler: str | None = None
+    found: Found | None = None
+    """The files to load, if the caller has already chosen them from `paths`."""
 
 
 def load(dsn: str | None, request: Request) -> bool:
@@ -41,7 +43,7 @@ def load(dsn: str | None, request: Request) -> bool:
     choose(request.features or ())  # A misspelled name should not cost a server's start.
     dsn = resolve(dsn)
     with connect(dsn) as connection:
-        found = _find(connection, request)
+        found = request.found or _find(connection, request)
         shots_for = _given_shots(request.shots, found)
         connection.execute("SELECT reel._add_collection(%s)", [collection])
         say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))

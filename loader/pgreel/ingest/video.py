@@ -15,7 +15,7 @@ from pgreel.common.messages import explain
 from pgreel.database.access import connect
 from pgreel.database.connection import Connection, scalar
 from pgreel.ingest import store
-from pgreel.ingest.features import Feature, StoredKeyframe, StoredVideo, outdated_features
+from pgreel.ingest.features import Feature, FileFeature, StoredKeyframe, StoredVideo, outdated_features
 from pgreel.ingest.job import Batch, Job, Outcome, Result, Stamp, fingerprint
 from pgreel.ingest.spool import Spool
 from pgreel.ingest.workers import Report
@@ -84,7 +84,9 @@ class _Load:
             ).fetchone()
             if row is None or job.has_other_shots(row):
                 return self._load(old_id=row.video_id if row else None)
-            outdated = outdated_features(self.connection, self.batch.collection, [row.video_id])[row.video_id]
+            outdated = outdated_features(self.connection, self.batch.collection, [row.video_id], self.batch.features)[
+                row.video_id
+            ]
             if missing := job.features - (set(row.features) - outdated):
                 return self._extend(row.video_id, missing)
             return Outcome(job.path, Result.unchanged)  # Another loader was first.
@@ -107,21 +109,38 @@ class _Load:
     def _extend(self, video_id: int, missing: frozenset[str]) -> Outcome:
         connection = self.connection
         features = [feature for feature in self.batch.features if missing & {feature.name, *feature.gains_from}]
+        if all(isinstance(feature, FileFeature) for feature in features):
+            found = self._read(features)
+            self.report(None)
+            with connection.transaction():
+                self._renew(video_id, missing, features)
+                for feature in features:
+                    assert isinstance(feature, FileFeature)
+                    feature.write(connection, video_id, found[feature.name])
+            return Outcome(self.job.path, Result.extended)
         shots, shot_ids = store.read_shots(connection, video_id)
         keyframes = store.read_keyframes(connection, video_id)
         frames = [keyframe.frame for keyframe in keyframes]
         with self._decoded(features, {}, keyframes=frames) as (footage, spool), connection.transaction():
             if list(spool.entries) != frames:
                 raise InputError("the file no longer decodes to the stored keyframes")
-            connection.execute(
-                "UPDATE reel.files SET features = ARRAY(SELECT DISTINCT unnest(features || %s) ORDER BY 1)"
-                " WHERE video_id = %s",
-                [list(missing), video_id],
-            )
-            for feature in features:
-                feature.clear(connection, video_id)
+            self._renew(video_id, missing, features)
             self._store(features, video_id, replace(footage, shots=shots), shot_ids, keyframes, spool)
         return Outcome(self.job.path, Result.extended)
+
+    def _read(self, features: list[Feature]) -> dict[str, Any]:
+        readers = [feature for feature in features if isinstance(feature, FileFeature)]
+        return {feature.name: feature.read(self.path, self.threads, self.report) for feature in readers}
+
+    def _renew(self, video_id: int, missing: frozenset[str], features: list[Feature]) -> None:
+        """Record the added features, and delete the rows that are about to be stored again."""
+        self.connection.execute(
+            "UPDATE reel.files SET features = ARRAY(SELECT DISTINCT unnest(features || %s) ORDER BY 1)"
+            " WHERE video_id = %s",
+            [list(missing), video_id],
+        )
+        for feature in features:
+            feature.clear(self.connection, video_id)
 
     @contextmanager
     def _decoded(self, features: list[Feature], own: dict[str, Any], **given: Any) -> Iterator[tuple[Footage, Spool]]:
@@ -138,6 +157,7 @@ class _Load:
                 **given,
             )
             spool.drain()
+            self.watchers |= self._read(features)
             self.report(None)
             # Machines may read different times off one shared file, so only the planner's own path can be compared.
             if self.path == self.job.path and Stamp.of(self.path) != self.job.stamp:
