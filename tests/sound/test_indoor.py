@@ -99,7 +99,7 @@ def test_the_threshold_and_the_scene_rule(db):
         db.execute("INSERT INTO reel_features.sound VALUES (%s, %s)", [shot_id, f"[{minimum},1,1,1]"])
     db.execute("INSERT INTO reel.scenes (video_id, number, start_s, end_s) VALUES (1, 1, 0, 4), (1, 2, 4, 8)")
     db.execute("UPDATE reel.shots SET scene_id = (number + 1) / 2 WHERE number <= 4")
-    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="no model"):
+    with pytest.raises(errors.ObjectNotInPrerequisiteState, match="without the feature 'text'"):
         db.execute("SELECT reel.indoor_shots()")
 
     db.execute("SELECT reel.train_indoor(threshold => -11.5)")

@@ -13,6 +13,7 @@ from pgreel.database.access import connect
 from pgreel.database.connection import scalar
 from pgreel_extension.runtime.networks import open_graph
 from pgreel_extension.text import siglip as text
+from pgreel_extension.text.confidence import PROMPT, phrase_classifier
 from support.footage import scenery, write_video
 from support.rows import add_video
 
@@ -71,6 +72,15 @@ def db(module_db, module_pgreel, folder):
     return module_db
 
 
+@pytest.fixture(scope="module")
+def encode(db):
+    session, tokenizer = open_graph(network(db, text.PHRASES)), text.open_tokenizer(network(db, text.TOKENIZER))
+    vocabulary = network(db, text.VOCABULARY)
+    return lambda phrase: text.embed_phrase(
+        session, text.tokenize(tokenizer, phrase), lambda start, size: vocabulary[start : start + size]
+    )
+
+
 def test_tokens_are_the_publishers(db):
     tokenizer = text.open_tokenizer(network(db, text.TOKENIZER))
     for phrase, published in PUBLISHED_TOKENS.items():
@@ -78,8 +88,8 @@ def test_tokens_are_the_publishers(db):
 
 
 @pytest.mark.parametrize("phrase", PUBLISHED_PHRASES)
-def test_the_server_encodes_a_phrase_as_the_publisher_does(db, phrase):
-    vector = scalar(db, "SELECT reel._embed_phrases(ARRAY[%s], '{}')", [phrase])
+def test_phrases_are_encoded_as_the_publisher_does(encode, phrase):
+    vector = encode(phrase)
     assert vector[::32] == pytest.approx(numbers(PUBLISHED_PHRASES[phrase]) / 10_000, abs=0.004)
 
 
@@ -98,6 +108,37 @@ def test_words_find_their_shot(db, folder, phrase, name, start_s):
     hits = search(db, phrase)
     assert [hit.rank for hit in hits] == [1, 2, 3, 4]
     assert (hits[0].path, hits[0].start_s) == (str(folder / name), start_s)
+
+
+@pytest.mark.parametrize("phrase", ["a cat", "a red circle", "a giraffe", "a wedding", "a bowl of soup"])
+def test_the_score_is_a_confidence_that_says_when_there_is_nothing(db, encode, phrase):
+    best = search(db, phrase)[0]
+    assert (best.score > 0.5) == (phrase in ("a cat", "a red circle"))
+    stored = "SELECT embedding::real[] FROM reel.text_descriptors WHERE keyframe_id = %s"
+    weights, bias = phrase_classifier(encode(f"{PROMPT} {phrase}"))
+    odds = weights @ scalar(db, stored, [best.keyframe_id]) + bias
+    assert np.log(best.score / (1 - best.score)) == pytest.approx(odds, abs=0.02)
+
+
+def confidences(db, *phrases, shot_ids=None):
+    """By shot. A phrase that starts with a minus is negative."""
+    query = """SELECT shot_id, max(confidence) FROM reel._phrase_confidences(
+                   ARRAY(SELECT (NULL, NULL, p, NULL, NULL, p LIKE '-%%')::reel._example FROM unnest(%s::text[]) p),
+                   ('things', NULL, %s::bigint[])) GROUP BY 1"""
+    return dict(db.execute(query, [list(phrases), shot_ids]).fetchall())
+
+
+def test_confidences_are_those_of_the_best_phrase_whatever_the_scope(db):
+    cat, circle = search(db, "a cat")[0], search(db, "a red circle")[0]
+    both = confidences(db, "a cat", "a red circle")
+    assert (both[cat.shot_id], both[circle.shot_id]) == pytest.approx((cat.score, circle.score))
+    assert confidences(db, "a cat", "a red circle", shot_ids=[cat.shot_id]) == {cat.shot_id: both[cat.shot_id]}
+    assert confidences(db, "a cat", "a red circle", "-a kitten").get(cat.shot_id, 0) < 0.5
+    assert confidences(db, "a giraffe") == confidences(db, "-a cat") == {}
+
+
+def test_the_longest_phrase_goes_without_the_prompt(db):
+    assert search(db, "cat " * 63)[0].path.endswith("cat.jpg")
 
 
 def test_the_command_searches_by_words(db, module_pgreel):

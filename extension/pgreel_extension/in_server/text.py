@@ -1,25 +1,34 @@
-"""Turning phrases into SigLIP vectors, with the networks that are stored in the database."""
+"""Turning phrases into classifiers, with the networks that are stored in the database."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
-import numpy as np
-
+from pgreel_extension.in_server.backend import computing
 from pgreel_extension.in_server.networks import stored_bytes, stored_session
 from pgreel_extension.text import siglip
+from pgreel_extension.text.confidence import PROMPT, phrase_classifier, place_classifiers
 
 
-def embed_query(wanted: Sequence[str], unwanted: Sequence[str]) -> list[float]:
-    """The mean of the wanted phrases, minus a part of the mean of the unwanted ones."""
-    query = np.mean([embed_phrase(phrase) for phrase in wanted], axis=0)
-    if unwanted:
-        query -= siglip.NEGATIVE_WEIGHT * np.mean([embed_phrase(phrase) for phrase in unwanted], axis=0)
-    return query.tolist()
+def classifiers_of(phrases: Sequence[str], negatives: Sequence[bool]) -> list[tuple[list[float], float, bool]]:
+    """A value of reel._phrase_classifier for each phrase."""
+    classifiers = []
+    with computing() as pause:
+        for phrase, negative in zip(phrases, negatives, strict=True):
+            weights, bias = phrase_classifier(embed_phrase(phrase, PROMPT))
+            classifiers.append((weights.tolist(), bias, negative))
+            pause()
+    return classifiers
 
 
-def embed_phrase(phrase: str) -> siglip.Vector:
-    tokens = siglip.tokenize(_tokenizer(), phrase)
+def place_classifier(place: str) -> tuple[list[float], float, bool]:
+    weights, bias = place_classifiers()[place]
+    return weights.tolist(), bias, False
+
+
+@lru_cache(256)  # Paging through results, or changing a filter, repeats a phrase.
+def embed_phrase(phrase: str, prompt: str = "") -> siglip.Vector:
+    tokens = siglip.tokenize(_tokenizer(), phrase, prompt)
     return siglip.embed_phrase(stored_session(siglip.PHRASES), tokens, partial(stored_bytes, siglip.VOCABULARY))
 
 

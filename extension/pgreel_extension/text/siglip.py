@@ -22,7 +22,6 @@ PHRASES, VOCABULARY, TOKENIZER = (f"siglip-base-{part}-1" for part in ("phrases"
 SIDE, PATCH, WIDTH = 224, 16, 768
 TOKENS, END_TOKEN = 64, 1
 MAX_CHARACTERS = 2000
-NEGATIVE_WEIGHT = 0.5
 
 Vector = NDArray[np.float32]
 _CANONICAL = str.maketrans("▁", " ", string.punctuation)
@@ -46,8 +45,11 @@ def open_tokenizer(description: bytes) -> CompiledTokenizer:
         raise PgreelError(f"the tokenizer cannot be read: {error}") from None
 
 
-def tokenize(tokenizer: CompiledTokenizer, phrase: str) -> list[int]:
-    """TOKENS numbers, for the phrase in lower case and without punctuation, as in the model's training."""
+def tokenize(tokenizer: CompiledTokenizer, phrase: str, prompt: str = "") -> list[int]:
+    """TOKENS numbers, for the phrase in lower case and without punctuation, as in the model's training.
+
+    The prompt goes before the phrase if there is room for it.
+    """
     if len(phrase) > MAX_CHARACTERS:
         raise InputError(f"the phrase has {len(phrase):,} characters; the limit is {MAX_CHARACTERS:,}")
     words = phrase.lower().translate(_CANONICAL).split()
@@ -56,6 +58,9 @@ def tokenize(tokenizer: CompiledTokenizer, phrase: str) -> list[int]:
         raise InputError(f"the phrase {phrase!r} has no words")
     if len(tokens) >= TOKENS:
         raise InputError(f"the phrase has {len(tokens)} tokens (words or parts of words); the limit is {TOKENS - 1}")
+    opening = list(tokenizer.encode(prompt, add_special_tokens=False).ids) if prompt else []
+    if len(opening) + len(tokens) < TOKENS:
+        tokens = opening + tokens
     return tokens + [END_TOKEN] * (TOKENS - len(tokens))
 
 

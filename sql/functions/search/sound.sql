@@ -63,25 +63,3 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp A
     FROM reel.models m, generate_series(1, 4) i WHERE m.name = 'indoor'
 $$;
 COMMENT ON FUNCTION reel.is_indoor IS 'Classify the four log-energy figures of any sound. NULL without a model.';
-
--- VOLATILE for the reason given at reel.highlights.
-CREATE OR REPLACE FUNCTION reel.indoor_shots(indoor boolean DEFAULT true, collection text DEFAULT NULL, by_scene boolean DEFAULT true)
-RETURNS bigint[]
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
-BEGIN
-    PERFORM reel._check_collection(collection);
-    LOCK TABLE reel_features.sound IN ACCESS SHARE MODE;
-    IF NOT EXISTS (SELECT FROM reel.models m WHERE m.name = 'indoor') THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'there is no model that tells indoor from outdoor',
-            HINT = 'Label shots and run: pgreel sound train. Without labels: pgreel sound train --threshold -11.5';
-    END IF;
-    IF $1 IS NULL THEN
-        RETURN NULL;
-    END IF;
-    RETURN ARRAY(SELECT a.shot_id FROM reel.shot_sounds a JOIN reel.files f USING (video_id)
-                 WHERE CASE WHEN by_scene THEN a.scene_indoor ELSE a.indoor END = $1 AND ($2 IS NULL OR f.collection = $2)
-                 ORDER BY 1);
-END
-$$;
-COMMENT ON FUNCTION reel.indoor_shots IS 'The indoor shots, or with false the outdoor ones, for the shot_ids of a search. NULL gives NULL, which filters nothing.';

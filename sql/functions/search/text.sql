@@ -1,11 +1,3 @@
-CREATE OR REPLACE FUNCTION reel._embed_phrases(wanted text[], unwanted text[]) RETURNS real[]
-LANGUAGE plpython3u STABLE STRICT COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
-from pgreel_extension.in_server import call
-from pgreel_extension.in_server.text import embed_query
-return call(embed_query, wanted, unwanted)
-$$;
-COMMENT ON FUNCTION reel._embed_phrases IS 'The vector to search with: the mean of the wanted phrases, less half the mean of the unwanted.';
-
 CREATE OR REPLACE FUNCTION reel._text_network() RETURNS text
 LANGUAGE plpython3u IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.runtime.network_names import SIGLIP_PICTURES
@@ -13,60 +5,89 @@ return SIGLIP_PICTURES
 $$;
 COMMENT ON FUNCTION reel._text_network IS 'The name of the network that this version computes the feature text with.';
 
-CREATE OR REPLACE FUNCTION reel._text_shots(query real[], scope reel._scope, keyframe_ids bigint[], depth bigint, k integer)
+CREATE OR REPLACE FUNCTION reel._encode_phrases(phrases text[], negatives boolean[]) RETURNS SETOF reel._phrase_classifier
+LANGUAGE plpython3u STABLE STRICT ROWS 2 COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.in_server.text import classifiers_of
+return call(classifiers_of, phrases, negatives)
+$$;
+COMMENT ON FUNCTION reel._encode_phrases IS 'Run the network on each phrase, and make a classifier of its vector.';
+
+CREATE OR REPLACE FUNCTION reel._phrase_classifiers(examples reel._example[]) RETURNS reel._phrase_classifier[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(SELECT reel._encode_phrases(array_agg(e.phrase), array_agg(e.negative))
+                 FROM unnest(reel._examples_of(examples, 'phrase')) e)
+$$;
+COMMENT ON FUNCTION reel._phrase_classifiers IS 'The classifiers of the phrases among the examples. There are none unless a phrase is positive.';
+
+CREATE OR REPLACE FUNCTION reel._odds_expression(classifier reel._phrase_classifier) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    -- The operator <#> gives the negative of the inner product.
+    SELECT format($odds$%L::float8 - (embedding OPERATOR(@extschema:vector@.<#>) %L::@extschema:vector@.halfvec)$odds$,
+                  classifier.bias, classifier.weights::@extschema:vector@.halfvec)
+$$;
+COMMENT ON FUNCTION reel._odds_expression IS 'SQL for the log-odds that a classifier gives a row of reel.text_descriptors.';
+
+CREATE OR REPLACE FUNCTION reel._confidence_expression(classifiers reel._phrase_classifier[]) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('(1 / (1 + exp(-greatest(%s)))%s)', string_agg(odds, ', ') FILTER (WHERE NOT c.negative),
+                  ' / (1 + exp(greatest(' || string_agg(odds, ', ') FILTER (WHERE c.negative) || ')))')
+    FROM unnest(classifiers) c, reel._odds_expression(c) odds
+$$;
+COMMENT ON FUNCTION reel._confidence_expression IS
+    'SQL for the confidence that a row of reel.text_descriptors shows one of the positive phrases and none of the negative ones.';
+
+CREATE OR REPLACE FUNCTION reel._phrase_confidences(examples reel._example[], scope reel._scope)
+RETURNS TABLE (keyframe_id bigint, shot_id bigint, video_id bigint, confidence double precision)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    PERFORM reel._check_collection(scope.collection), reel._check_feature('text', scope);
+    IF reel._examples_of(examples, 'phrase') IS NOT NULL AND reel._check_network('text', reel._text_network(), scope) THEN
+        RETURN QUERY EXECUTE format(
+            'SELECT keyframe_id, shot_id, video_id, %1$s FROM reel.text_descriptors WHERE %2$s AND %1$s >= 0.05',
+            reel._confidence_expression(reel._phrase_classifiers(examples)), reel._scope_condition(scope))
+        USING scope;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION reel._phrase_confidences IS
+    'Every keyframe in the scope that shows the phrases among the examples with a confidence of at least 0.05.';
+
+CREATE OR REPLACE FUNCTION reel._text_shots(classifiers reel._phrase_classifier[], scope reel._scope, depth bigint, k integer)
 RETURNS reel._match[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     matches reel._match[];
 BEGIN
     EXECUTE format($query$
         SELECT ARRAY(
             WITH nearest AS (
-                SELECT shot_id, -(embedding OPERATOR(@extschema:vector@.<#>) $2) AS score, keyframe_id
-                FROM reel.text_descriptors WHERE %s AND ($3 IS NULL OR keyframe_id = ANY ($3))
-                ORDER BY score DESC, shot_id, keyframe_id LIMIT $4)
+                SELECT shot_id, %s AS score, keyframe_id FROM reel.text_descriptors WHERE %s
+                ORDER BY score DESC, shot_id, keyframe_id LIMIT $2)
             SELECT (shot_id, score, keyframe_id, NULL, NULL)::reel._match
             FROM (SELECT DISTINCT ON (shot_id) * FROM nearest ORDER BY shot_id, score DESC, keyframe_id) best
-            ORDER BY score DESC, shot_id LIMIT $5)
-        $query$, reel._scope_condition(scope))
-    INTO matches USING scope, query::@extschema:vector@.halfvec, keyframe_ids, depth, k;
+            ORDER BY score DESC, shot_id LIMIT $3)
+        $query$, reel._confidence_expression(classifiers), reel._scope_condition(scope))
+    INTO matches USING scope, depth, k;
     RETURN matches;
 END
 $$;
-COMMENT ON FUNCTION reel._text_shots IS 'Score these keyframes in the scope, and give the k best shots among the best depth. NULL means all.';
+COMMENT ON FUNCTION reel._text_shots IS 'Score every keyframe in the scope, and give the k best shots among the best depth keyframes. NULL means all.';
 
-CREATE OR REPLACE FUNCTION reel._nearest_text(query real[], scope reel._scope, k integer) RETURNS SETOF reel._match
+CREATE OR REPLACE FUNCTION reel._nearest_text(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
+RETURNS SETOF reel._match
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    total CONSTANT real := (SELECT c.reltuples FROM pg_class c WHERE c.oid = 'reel.text_descriptors'::regclass);
-    depth CONSTANT bigint := 1000 + 10::bigint * k;
-    -- The deeper a search goes, the more the index misses.
-    indexed boolean := reel._uses_index('text') AND k <= total / 1000;
-    matches reel._match[] := '{}';
+    -- Keeping only the best keyframes is much cheaper than grouping all of them by shot.
+    matches reel._match[] := reel._text_shots(classifiers, scope, 1000 + 10::bigint * k, k);
 BEGIN
-    IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name <> scope.collection) THEN
-        scope.collection := NULL;
-    END IF;
-    -- A scope of less than half the keyframes takes no longer to read whole.
-    IF indexed AND NOT scope IS NULL THEN
-        EXECUTE format('SELECT EXISTS (SELECT FROM reel.keyframes WHERE %s OFFSET $2)', reel._scope_condition(scope))
-        INTO indexed USING scope, (total / 2)::bigint;
-    END IF;
-    IF indexed THEN
-        -- Filters come after the look-up: within it, they would make do with whatever the lists that it reads hold.
-        matches := reel._text_shots(query, scope, ARRAY(
-            SELECT n.keyframe_id FROM reel._nearest('text', ARRAY[query::@extschema:vector@.halfvec], (NULL, NULL, NULL), depth) n), NULL, k);
-    END IF;
     IF cardinality(matches) < k THEN
-        matches := reel._text_shots(query, scope, NULL, depth, k);
-    END IF;
-    IF cardinality(matches) < k THEN
-        matches := reel._text_shots(query, scope, NULL, NULL, k);
+        matches := reel._text_shots(classifiers, scope, NULL, k);
     END IF;
     RETURN QUERY SELECT * FROM unnest(matches);
 END
 $$;
-COMMENT ON FUNCTION reel._nearest_text IS 'The k shots nearest to a vector: by the index where that is quicker and finds as many.';
+COMMENT ON FUNCTION reel._nearest_text IS 'The k shots with the highest confidence.';
 
 CREATE OR REPLACE FUNCTION reel._method_text() RETURNS reel.search_method
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -77,16 +98,13 @@ COMMENT ON FUNCTION reel._method_text IS 'Registers the search method "text".';
 CREATE OR REPLACE FUNCTION reel._match_text(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    wanted CONSTANT text[] := ARRAY(SELECT e.phrase FROM unnest(examples) e WHERE NOT e.negative);
-    unwanted CONSTANT text[] := ARRAY(SELECT e.phrase FROM unnest(examples) e WHERE e.negative);
 BEGIN
     IF reel._check_network('text', reel._text_network(), scope) THEN
-        RETURN QUERY SELECT * FROM reel._nearest_text(reel._embed_phrases(wanted, unwanted), scope, k);
+        RETURN QUERY SELECT * FROM reel._nearest_text(reel._phrase_classifiers(examples), scope, k);
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._match_text IS 'The method text: the shots whose best keyframe is nearest to the phrases among the examples.';
+COMMENT ON FUNCTION reel._match_text IS 'The method text: each shot scores the confidence of its best keyframe.';
 
 CREATE OR REPLACE FUNCTION reel.search_text(
     phrase text,
@@ -100,4 +118,4 @@ LANGUAGE sql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
     SELECT * FROM reel._search(
         ARRAY[(NULL, NULL, phrase, NULL, NULL, false)::reel._example], 'text', (collection, video_ids, shot_ids), k)
 $$;
-COMMENT ON FUNCTION reel.search_text IS 'The k shots that best fit a description in English.';
+COMMENT ON FUNCTION reel.search_text IS 'The k shots that best fit a description in English. The score is a confidence: from 0.5, the shot probably shows it.';
