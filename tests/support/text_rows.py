@@ -25,5 +25,7 @@ def add_described_video(db, shots, collection="default"):
     db.execute("INSERT INTO reel.networks (name, graph) VALUES (%s, '') ON CONFLICT DO NOTHING", [PICTURES])
     network_id = scalar(db, "SELECT network_id FROM reel.networks WHERE name = %s", [PICTURES])
     vectors = (HalfVector(vector / np.linalg.norm(vector)) for shot in shots for vector in shot)
-    copy_rows(db, "text_descriptors", COLUMNS, ((*row, network_id, each) for row, each in zip(ids, vectors, strict=True)))
+    copy_rows(
+        db, "text_descriptors", COLUMNS, ((*row, network_id, each) for row, each in zip(ids, vectors, strict=True))
+    )
     return ids

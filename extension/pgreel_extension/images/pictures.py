@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from pgreel_extension.images.raw import large_preview
 from pgreel_extension.runtime.errors import MAX_IMAGE_BYTES, InputError
 
 Picture = NDArray[np.uint8]
@@ -97,7 +98,7 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
     if len(data) > MAX_IMAGE_BYTES:
         raise InputError(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
     try:
-        with identify(io.BytesIO(data)) as image:
+        with identify(io.BytesIO(large_preview(data) or data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(f"the image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels")
             yield image
@@ -139,13 +140,13 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
     With `at_least`, a size before turning, a JPEG may be decoded smaller, which is faster.
     """
     size, profile = image.size, image.info.get("icc_profile")
+    orientation = _heif_orientation(image)
     image.draft(None, at_least)
     is_drafted = image.size != size
     image.load()  # Pillow turns a TIFF itself.
     size = size if is_drafted else image.size
-    orientation = None
     with suppress(Exception):  # A viewer shows an image whose tags are damaged.
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = orientation or image.getexif().get(ExifTags.Base.Orientation)
     if orientation in _TURNS:
         image = image.transpose(_TURNS[orientation])
         size = size[::-1] if orientation > 4 else size
@@ -159,11 +160,19 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
     image = _in_srgb(image, profile)
     if opacity is None or (levels := np.asarray(opacity)).min() == 255:
         return Shown(np.asarray(image), size, None)
-    image = Image.composite(image, Image.new("RGB", image.size, (_backdrop(image, levels),) * 3), opacity)
+    image = Image.composite(image, Image.new("RGB", image.size, (backdrop_for(image, levels),) * 3), opacity)
     return Shown(np.asarray(image), size, None if 0 < levels.min() == levels.max() else levels)
 
 
-def _backdrop(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
+def _heif_orientation(image: Image.Image) -> int | None:
+    """The EXIF orientation of a HEIF picture that has no rotation or mirror box, which the decoder would apply."""
+    if (file := getattr(image, "_heif_file", None)) is None:
+        return None
+    boxes = file[image.tell()]._c_image.transformations  # pillow-heif has no public way to ask.
+    return None if any(box[0] != "clap" for box in boxes) else image.info.get("original_orientation")
+
+
+def backdrop_for(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
     """The first gray in which little of the picture's outline is lost, or else the one that loses least."""
     solid = opacity > opacity.max() // 2
     outline = np.zeros_like(solid)

@@ -40,7 +40,9 @@ def reference() -> dict[str, Vector]:
 def phrase_classifier(phrase: Vector) -> Classifier:
     """Whether a keyframe shows the phrase that has this vector."""
     weights = _SLOPE * (phrase - _KEYFRAME_BIAS * reference()["everyday"])
-    return Classifier(weights.astype(np.float32), _INTERCEPT - _SLOPE * _PHRASE_BIAS * float(phrase @ reference()["picture"]))
+    return Classifier(
+        weights.astype(np.float32), _INTERCEPT - _SLOPE * _PHRASE_BIAS * float(phrase @ reference()["picture"])
+    )
 
 
 def place_classifiers() -> dict[str, Classifier]:
