@@ -5,7 +5,7 @@ from typing import Any
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.images.bars import without_bars
 from pgreel_extension.images.marks import Marked, Numbers, read_example, read_marked
-from pgreel_extension.images.pictures import read_picture
+from pgreel_extension.images.queries import read_query
 from pgreel_extension.runtime.errors import InputError
 
 LAYOUT_LENGTHS = ((6, 3), (21, 6), (64, 28), (64, 64))
@@ -28,7 +28,7 @@ def _dominant_color(marked: Marked) -> dict[str, Any]:
 def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
     if (luma, chroma) not in LAYOUT_LENGTHS:
         raise InputError(f"luma and chroma are one of {', '.join(map(str, LAYOUT_LENGTHS))}; got {(luma, chroma)}")
-    return color_layout(read_picture(image), luma, chroma)
+    return color_layout(read_query(image).picture, luma, chroma)
 
 
 def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> list[list[int]]:

@@ -16,7 +16,9 @@ from pgreel_extension.frames.sampling import GRAY_SIZE
 from pgreel_extension.frames.scan import nearest_distances
 from pgreel_extension.frames.signatures import CELLS, Codes, Floats, edges, hamming, shrink, wavelet_codes
 from pgreel_extension.images.bars import BLACK, inside_bars, inside_margins
-from pgreel_extension.images.pictures import Box, Picture, read_picture
+from pgreel_extension.images.pictures import Box, Picture
+from pgreel_extension.images.queries import read_query
+from pgreel_extension.runtime import interrupts
 from pgreel_extension.runtime.errors import InputError
 
 MAX_STILLS = 2000
@@ -65,11 +67,13 @@ def trace(
 
     traces, first = [], 0
     for number, thumbnails in enumerate(views, 1):
+        interrupts.check()
         nearest = distances[:, first : first + len(thumbnails)].min(axis=1, initial=255)
         first += len(thumbnails)
         candidates = np.flatnonzero(nearest <= _FARTHEST)
         found, misses = [], 0
         for tried, index in enumerate(candidates[np.argsort(nearest[candidates], kind="stable")].tolist()):
+            interrupts.check()
             matches = [(*match, keys[index][0]) for match in _verify(thumbnails, *load(index), allowed)]
             found += matches
             misses = 0 if matches else misses + 1
@@ -86,12 +90,12 @@ def _views(example: Row, fetch: Fetch, number: int | None) -> Floats:
         thumbnails = [] if row is None else [Pack.from_row(row).at(np.array(example["time_s"]))]
     else:
         try:
-            picture = read_picture(example["image"])
+            picture, size, _ = read_query(example["image"])
         except InputError as error:
             raise InputError(f"image {number}: {error}" if number else str(error)) from None
         thumbnails = list(_framings(picture))
         if example["box"] is not None:  # It may mark an object in the frame, or the frame in a screenshot.
-            thumbnails += _framings(Box.inside(example["box"], picture.shape[1], picture.shape[0]).cut(picture))
+            thumbnails += _framings(Box.inside(example["box"], *size).scaled(size, picture.shape[1::-1]).cut(picture))
     views = np.array(thumbnails, np.float32).reshape(-1, CELLS)
     return views[edges(views).any(axis=1)]
 
@@ -127,6 +131,7 @@ def _scan(
     """The keys of the packs, and each one's least distance to every query."""
     keys, distances, nearest = [], bytearray(), np.empty(queries.shape[1], np.uint8)
     for row in packs:
+        interrupts.check()
         codes = codes_of(row["codes"])
         if allowed is not None:
             codes = codes.compress(_among(shots_of(row), allowed), axis=1)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pgreel_extension.images.bars import inside_margins, without_bars
-from pgreel_extension.images.pictures import Box, Picture, open_image, shown
+from pgreel_extension.images.pictures import Box, Picture, Shown
+from pgreel_extension.images.queries import STREAMED_PIXELS, read_query
 from pgreel_extension.runtime.errors import InputError
 
 Numbers = Sequence[int] | None
@@ -30,19 +31,20 @@ class Marked(NamedTuple):
 
 def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
     """With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame."""
-    with open_image(image) as opened:
-        picture, (width, height), opacity = shown(opened)
+    return _marked(read_query(image), area, box, mask)
+
+
+def _marked(decoded: Shown, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
+    picture, (width, height), opacity = decoded
     if area is None:
         visible, wanted = Box(0, 0, width, height), Box.inside(box, width, height)
     else:
         visible = Box.inside(area, *_ANY_SIZE)
         wanted = _in_area(Box.inside(box, *_ANY_SIZE), visible)
-    left, across = _scaled(wanted.x - visible.x, wanted.width, width, visible.width)
-    top, down = _scaled(wanted.y - visible.y, wanted.height, height, visible.height)
-    part = Box(left, top, across, down)
+    part = wanted._replace(x=wanted.x - visible.x, y=wanted.y - visible.y).scaled(visible[2:], picture.shape[1::-1])
     if mask is not None:
         marks = Image.fromarray(wanted.cut(_read_mask(mask))).convert("L")
-        seen = _brighter_half(np.asarray(marks.resize((across, down), Image.Resampling.BOX)))
+        seen = _brighter_half(np.asarray(marks.resize(part[2:], Image.Resampling.BOX)))
         if not seen.any():
             raise InputError("the mask marks nothing in the described part of the picture")
         return Marked(picture, part, seen)
@@ -84,7 +86,8 @@ def marked_region(
     if image is None:
         width, height = Box.inside(frame, *_ANY_SIZE)[2:]
     else:
-        height, width = read_marked(image, None, box, None).picture.shape[:2]
+        width, height = (decoded := read_query(image)).size
+        _marked(decoded, None, box, None)
     visible = Box.inside(area, width, height)
     if mask is None:
         clipped = Box.inside(box, width, height)
@@ -111,11 +114,14 @@ def _cutout(picture: Picture, part: Box, seen: Mask) -> Marked:
 def _read_mask(mask: bytes) -> Mask:
     """Tools save masks as 0 and 1, as 0 and 255, in color, as JPEG, or as paint on a transparent layer."""
     try:
-        with open_image(mask) as opened:
-            picture, _, opacity = shown(opened)
+        picture, size, opacity = read_query(mask)
     except InputError as error:
         raise InputError(f"the mask: {error}") from None
-    return _brighter_half(picture.max(axis=2) if opacity is None else opacity)
+    if size[0] * size[1] > STREAMED_PIXELS:  # It is stored as a PNG, which every search must be able to read.
+        raise InputError(f"the mask is {size[0]}x{size[1]}; the limit is {STREAMED_PIXELS:,} pixels")
+    levels = np.maximum(np.maximum(picture[..., 0], picture[..., 1]), picture[..., 2]) if opacity is None else opacity
+    marked = _brighter_half(levels)
+    return marked if marked.shape == size[::-1] else np.asarray(Image.fromarray(marked).resize(size))
 
 
 def _brighter_half(levels: NDArray[np.uint8]) -> Mask:
@@ -126,8 +132,3 @@ def _in_area(box: Box, area: Box) -> Box:
     if (part := box.within(area)) is None:
         raise InputError(f"the box {list(box)} lies outside the keyframe's area, which is {list(area)}")
     return part
-
-
-def _scaled(start: int, length: int, pixels: int, visible: int) -> tuple[int, int]:
-    first = start * pixels // visible
-    return first, math.ceil((start + length) * pixels / visible) - first

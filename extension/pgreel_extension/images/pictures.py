@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
+import math
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pgreel_extension.images.raw import large_preview
+from pgreel_extension.runtime import interrupts
 from pgreel_extension.runtime.errors import MAX_IMAGE_BYTES, InputError
 
 Picture = NDArray[np.uint8]
@@ -72,6 +74,13 @@ class Box(NamedTuple):
         bottom = min(self.y + self.height, other.y + other.height)
         return Box(x, y, right - x, bottom - y) if x < right and y < bottom else None
 
+    def scaled(self, size: Sequence[int], new_size: Sequence[int]) -> Box:
+        """The pixels that this box touches once its picture is resized. Sizes are width and height."""
+        left, top = self.x * new_size[0] // size[0], self.y * new_size[1] // size[1]
+        right = math.ceil((self.x + self.width) * new_size[0] / size[0])
+        bottom = math.ceil((self.y + self.height) * new_size[1] / size[1])
+        return Box(left, top, right - left, bottom - top)
+
     def cut(self, picture: _Pixels) -> _Pixels:
         return cast("_Pixels", picture[self.y : self.y + self.height, self.x : self.x + self.width])
 
@@ -82,6 +91,14 @@ class Shown(NamedTuple):
     """The full width and height, also where the picture was decoded smaller."""
     opacity: NDArray[np.uint8] | None
     """None if it is the same everywhere."""
+
+
+class _InterruptibleFile(io.BytesIO):
+    """Decoders read a block at a time, which is where the server can notice a cancel."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        interrupts.check()
+        return super().read(size)
 
 
 def read_picture(data: bytes) -> Picture:
@@ -98,7 +115,7 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
     if len(data) > MAX_IMAGE_BYTES:
         raise InputError(f"the image is larger than the limit of {MAX_IMAGE_BYTES:,} bytes")
     try:
-        with identify(io.BytesIO(large_preview(data) or data)) as image:
+        with identify(_InterruptibleFile(large_preview(data) or data)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(f"the image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels")
             yield image
@@ -134,10 +151,11 @@ def _is_cut_short(file: BinaryIO) -> bool:
     return False
 
 
-def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
+def shown(image: Image.Image, at_least: tuple[int, int] | None = None, reduce: Callable[[Image.Image], Image.Image] | None = None) -> Shown:
     """The picture, upright, in sRGB and over a backdrop that it stands out from.
 
     With `at_least`, a size before turning, a JPEG may be decoded smaller, which is faster.
+    `reduce` may shrink the decoded image before anything else is done to it.
     """
     size, profile = image.size, image.info.get("icc_profile")
     orientation = _heif_orientation(image)
@@ -147,6 +165,8 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
     size = size if is_drafted else image.size
     with suppress(Exception):  # A viewer shows an image whose tags are damaged.
         orientation = orientation or image.getexif().get(ExifTags.Base.Orientation)
+    if reduce is not None:
+        image = reduce(image)
     if orientation in _TURNS:
         image = image.transpose(_TURNS[orientation])
         size = size[::-1] if orientation > 4 else size
@@ -157,7 +177,9 @@ def shown(image: Image.Image, at_least: tuple[int, int] | None = None) -> Shown:
     elif image.has_transparency_data:
         image = image.convert("LA" if image.mode in ("1", "L", "LA") else "RGBA")
         opacity, image = image.getchannel("A"), image.convert(image.mode[:-1])
+    interrupts.check()
     image = _in_srgb(image, profile)
+    interrupts.check()
     if opacity is None or (levels := np.asarray(opacity)).min() == 255:
         return Shown(np.asarray(image), size, None)
     image = Image.composite(image, Image.new("RGB", image.size, (backdrop_for(image, levels),) * 3), opacity)

@@ -6,7 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from pgreel_extension.images.pictures import Picture, read_picture
+from pgreel_extension.images.pictures import Picture
+from pgreel_extension.images.queries import read_query
 
 COLORFUL = 24
 """How far a pixel's channels must lie apart for it to count."""
@@ -19,7 +20,7 @@ SMOOTHING = 2
 
 
 def color_of_image(image: bytes) -> list[int]:
-    return advanced_dominant_color(read_picture(image))
+    return advanced_dominant_color(read_query(image).picture)
 
 
 def advanced_dominant_color(picture: Picture) -> list[int]:

@@ -63,6 +63,15 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET search_path = pg_catalog, pg_temp 
 $$;
 COMMENT ON FUNCTION reel.fuse IS 'Merge result sets by reciprocal rank: a shot scores the sum of weight / (10 + rank).';
 
+CREATE OR REPLACE FUNCTION reel._follower_pairs(first reel.hit[], second reel.hit[], within_s double precision)
+RETURNS TABLE (first_number integer, second_number integer)
+LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.ranking.sequences import follower_pairs
+return call(follower_pairs, first, second, within_s)
+$$;
+COMMENT ON FUNCTION reel._follower_pairs IS 'The place of each first hit with those of its best followers, found without comparing all pairs.';
+
 CREATE OR REPLACE FUNCTION reel.followed_by(
     first reel.hit[], second reel.hit[], within_s double precision, k integer DEFAULT 20
 ) RETURNS TABLE (
@@ -70,7 +79,7 @@ CREATE OR REPLACE FUNCTION reel.followed_by(
     start_s double precision, end_s double precision, gap_s double precision,
     first_shot_id bigint, first_time_s double precision, second_shot_id bigint, second_time_s double precision
 )
-LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET search_path = pg_catalog, pg_temp SET enable_nestloop = off SET jit = off AS $$
     SELECT reel._check_k(k);
     SELECT reel._reject(format('within_s is a number of seconds and cannot be %s', coalesce(within_s::text, 'NULL')))
     WHERE (within_s >= 0 AND within_s <> 'NaN') IS NOT TRUE;
@@ -80,10 +89,10 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET search_path = pg_catalog, pg_temp 
         SELECT DISTINCT ON (a.shot_id)
                1 / sqrt(a.rank::float8 * b.rank) AS score, a.video_id, a.collection, a.path, a.start_s, b.end_s,
                greatest(gap.s, 0) AS gap_s, a.shot_id AS first_shot_id, a.time_s, b.shot_id, b.time_s
-        FROM unnest(first) a
-        JOIN unnest(second) b ON b.video_id = a.video_id AND b.time_s > a.time_s,
+        FROM reel._follower_pairs(ARRAY(SELECT h FROM unnest(first) h), ARRAY(SELECT h FROM unnest(second) h), within_s + 1e-6) pair
+        JOIN unnest(first) WITH ORDINALITY a ON a.ordinality = pair.first_number
+        JOIN unnest(second) WITH ORDINALITY b ON b.ordinality = pair.second_number,
         LATERAL (SELECT CASE WHEN a.shot_id = b.shot_id THEN b.time_s - a.time_s ELSE b.start_s - a.end_s END) gap (s)
-        WHERE gap.s <= within_s + 1e-6
         ORDER BY a.shot_id, score DESC, gap.s) p
     ORDER BY 1 LIMIT k
 $$;
