@@ -28,11 +28,14 @@ def small_limit(monkeypatch):
 
 @pytest.mark.parametrize(
     ("format", "mode"),
-    [("PNG", mode) for mode in ("RGB", "RGBA", "P", "1", "LA", "I;16")] + [("JPEG", "RGB"), ("JPEG", "CMYK"), ("TIFF", "RGB"), ("WEBP", "RGB")],
+    [("PNG", mode) for mode in ("RGB", "RGBA", "P", "1", "LA", "I;16")]
+    + [("JPEG", "RGB"), ("JPEG", "CMYK"), ("TIFF", "RGB"), ("WEBP", "RGB")],
 )
 def test_a_reduced_image_looks_like_the_whole_one(small_limit, format, mode):
     image = Image.fromarray(scenery(1, 640, 400))
-    image = Image.fromarray(np.asarray(image)[..., 0].astype(np.uint16) * 257) if mode == "I;16" else image.convert(mode)
+    image = (
+        Image.fromarray(np.asarray(image)[..., 0].astype(np.uint16) * 257) if mode == "I;16" else image.convert(mode)
+    )
     exif = Image.Exif()
     exif[0x0112] = 6  # Turned upright by a viewer.
     data = saved(image, format, exif=exif)

@@ -1,7 +1,6 @@
 """What an example marks in its picture: with a box, with a mask, or by being transparent elsewhere."""
 
 import io
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 

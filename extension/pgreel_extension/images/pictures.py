@@ -151,7 +151,11 @@ def _is_cut_short(file: BinaryIO) -> bool:
     return False
 
 
-def shown(image: Image.Image, at_least: tuple[int, int] | None = None, reduce: Callable[[Image.Image], Image.Image] | None = None) -> Shown:
+def shown(
+    image: Image.Image,
+    at_least: tuple[int, int] | None = None,
+    reduce: Callable[[Image.Image], Image.Image] | None = None,
+) -> Shown:
     """The picture, upright, in sRGB and over a backdrop that it stands out from.
 
     With `at_least`, a size before turning, a JPEG may be decoded smaller, which is faster.

@@ -6,6 +6,8 @@ from typing import Any
 
 import plpy
 
+from pgreel_extension.runtime import interrupts
+
 
 @contextmanager
 def computing() -> Iterator[Callable[[], Any]]:
@@ -15,8 +17,9 @@ def computing() -> Iterator[Callable[[], Any]]:
     """
     from threadpoolctl import threadpool_limits
 
-    with threadpool_limits(1):
-        yield plpy.prepare("SELECT").execute
+    pause = plpy.prepare("SELECT").execute
+    with threadpool_limits(1), interrupts.checked_by(pause):
+        yield pause
 
 
 def cursor_over(statement: str, scope: Mapping[str, Any]) -> Any:
