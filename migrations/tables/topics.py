@@ -1,6 +1,7 @@
 """Topics, with their examples and judgments."""
 
 from sqlalchemy import (
+    DDL,
     Boolean,
     CheckConstraint,
     Column,
@@ -8,16 +9,19 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     Table,
     Text,
     UniqueConstraint,
+    Uuid,
+    event,
     func,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, REAL
 
-from .base import ANALYSTS_WRITE, entered_for, identity, metadata
+from .base import ANALYSTS_WRITE, entered_for, identity, metadata, part_of
 
 
 def of_topic(primary_key: bool = False) -> Column[str]:
@@ -58,7 +62,7 @@ Table(
     info=ANALYSTS_WRITE,
 )
 
-Table(
+_judgments = Table(
     "judgments",
     metadata,
     of_topic(primary_key=True),
@@ -74,3 +78,35 @@ Table(
     comment="Whether a shot shows a topic. It keeps the searchers' latest judgment apart from the answer key's.",
     info=ANALYSTS_WRITE,
 )
+
+_history = Table(
+    "judgment_history",
+    metadata,
+    identity("judgment_id"),
+    of_topic(),
+    part_of("shots.shot_id"),
+    Column("relevant", Boolean, comment="NULL withdraws the searcher's earlier verdict."),
+    Column("judged_by", Text, nullable=False, server_default=func.current_user()),
+    Column("judged_at", DateTime(timezone=True), nullable=False, server_default=func.clock_timestamp()),
+    Column("elapsed_s", Double),
+    part_of("keyframes.keyframe_id", nullable=True, index=True),
+    Column("box", ARRAY(Integer)),
+    Column("role", Text, server_default=func.current_user(), comment="The database role that judged, if known."),
+    Column("step", Uuid, nullable=False, server_default=func.gen_random_uuid(), comment="What one undo takes back."),
+    Index(None, "shot_id", "topic"),
+    Index(None, "topic", "step"),
+    comment="Every judgment by a searcher, in order. reel.judgments holds the verdicts that result.",
+    info=ANALYSTS_WRITE,
+)
+Index("judgment_history_searcher_idx", func.lower(func.btrim(_history.c.judged_by)), _history.c.judgment_id)
+
+_JUDGMENTS_TRIGGER = """
+    CREATE TRIGGER record_direct_judgment AFTER INSERT OR UPDATE OR DELETE ON reel.judgments
+    FOR EACH ROW EXECUTE FUNCTION reel._record_direct_judgment()"""
+_HISTORY_TRIGGERS = """
+    CREATE TRIGGER guard_judgment BEFORE INSERT OR UPDATE OR DELETE ON reel.judgment_history
+    FOR EACH ROW EXECUTE FUNCTION reel._guard_judgment();
+    CREATE TRIGGER settle_verdict AFTER INSERT OR UPDATE OR DELETE ON reel.judgment_history
+    FOR EACH ROW EXECUTE FUNCTION reel._settle_verdict()"""
+event.listen(_judgments, "after_create", DDL(_JUDGMENTS_TRIGGER))
+event.listen(_history, "after_create", DDL(_HISTORY_TRIGGERS))

@@ -30,7 +30,7 @@ def footage(tmp_path_factory, module_pgreel):
 def nothing_left_behind(module_db):
     """Set up before the page, so this runs once that is closed."""
     yield
-    module_db.execute("SELECT reel.remove_topic(name) FROM reel.topics")
+    module_db.execute("SELECT reel.remove_topic(name, true) FROM reel.topics")
     module_db.execute("SELECT reel.remove_model(name) FROM reel.models WHERE name = 'indoor'")
 
 

@@ -125,7 +125,7 @@ def test_a_judgment_that_fails_after_its_view_was_left_is_reported(page, topic, 
         page.get_by_role("link", name="Browse").click()
         expect(page.get_by_role("heading", name="Collections")).to_be_visible()
         assert not page.evaluate("dispatchEvent(new Event('beforeunload', { cancelable: true }))")
-        module_db.execute("SELECT reel.remove_topic(%s)", [topic])
+        module_db.execute("SELECT reel.remove_topic(%s, true)", [topic])
     expect(page.locator("#toast")).to_contain_text("A judgment was not stored")
 
 

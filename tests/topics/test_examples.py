@@ -114,7 +114,7 @@ def test_judging_and_undoing(db):
         db.execute(judge, arguments)
     listing = "SELECT shot_id, relevant, judged_by, elapsed_s FROM reel.judgments ORDER BY judged_at"
     assert db.execute(listing).fetchall() == [(a, True, "ann", 2), (c, True, "bo", 3), (b, False, "ann", 4)]
-    assert [scalar(db, "SELECT reel.undo_judgment('t', 'ann')") for _ in range(3)] == [b, a, None]
+    assert [scalar(db, "SELECT reel.undo_judgment('t', 'ann')") for _ in range(4)] == [b, a, b, None]
     assert [scalar(db, "SELECT reel.unjudge('t', %s)", [c]) for _ in range(2)] == [True, False]
 
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="is not in shot"), db.transaction():
@@ -129,7 +129,7 @@ def test_an_analyst_needs_no_other_role(db):
     db.execute("SELECT reel.create_run('r', 'judged')")
     assert scalar(db, "SELECT judged_by FROM reel.judgments") == "reel_analyst"
     assert scalar(db, "SELECT reel.mean_average_precision('r')") == 1
-    db.execute("SELECT reel.remove_topic('t')")
+    db.execute("SELECT reel.remove_topic('t', force => true)")
     left = "SELECT FROM reel.examples UNION ALL SELECT FROM reel.judgments UNION ALL SELECT FROM reel.run_results"
     assert db.execute(left).rowcount == 0
 

@@ -99,7 +99,8 @@ def test_adding_listing_and_removing(db, pgreel, folder):
     ]
     db.execute("SELECT reel.judge('it''s', %s)", [add_video(db).shot_ids[0]])
     assert "--force" in pgreel("topics", "remove", "it's", status=1).stderr
-    pgreel("topics", "remove", "it's", "--force")
+    pgreel("topics", "rename", "it's", "sign")
+    pgreel("topics", "remove", "sign", "--force")
     assert scalar(db, "SELECT count(*) FROM reel.topics") == 0
 
 

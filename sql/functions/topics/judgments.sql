@@ -1,3 +1,19 @@
+CREATE OR REPLACE FUNCTION reel._add_judgment(
+    topic text, shot_id bigint, relevant boolean, judged_by text, elapsed_s double precision, keyframe_id bigint, box integer[], step uuid
+) RETURNS void
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]), reel._check_line('judged_by', judged_by, 100);
+    SELECT reel._reject(format('elapsed_s cannot be %s', elapsed_s)) WHERE NOT (elapsed_s >= 0 AND elapsed_s < 'infinity');
+    SELECT reel._reject(format('keyframe %s is not in shot %s', $6, $2))
+    WHERE $6 IS NOT NULL AND NOT EXISTS (SELECT FROM reel.keyframes f WHERE f.keyframe_id = $6 AND f.shot_id = $2);
+    SELECT reel._reject('a box needs the keyframe_id that it was drawn on') WHERE box IS NOT NULL AND keyframe_id IS NULL;
+
+    SELECT reel._lock_topic(topic);
+    INSERT INTO reel.judgment_history (topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box, step)
+    VALUES ($1, $2, $3, $4, $5, $6, CASE WHEN $7 IS NOT NULL THEN (reel._keyframe_region($6, $7, NULL)).box END, $8)
+$$;
+COMMENT ON FUNCTION reel._add_judgment IS 'Check a judgment and add it to the history. A NULL verdict withdraws the searcher''s earlier one.';
+
 CREATE OR REPLACE FUNCTION reel.judge(
     topic text,
     shot_id bigint,
@@ -8,39 +24,44 @@ CREATE OR REPLACE FUNCTION reel.judge(
     box integer[] DEFAULT NULL
 ) RETURNS void
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]), reel._check_line('judged_by', judged_by, 100);
     SELECT reel._reject('relevant cannot be NULL', 'Take a judgment back with reel.unjudge.') WHERE relevant IS NULL;
-    SELECT reel._reject(format('elapsed_s cannot be %s', elapsed_s)) WHERE NOT (elapsed_s >= 0 AND elapsed_s < 'infinity');
-    SELECT reel._reject(format('keyframe %s is not in shot %s', $6, $2))
-    WHERE $6 IS NOT NULL AND NOT EXISTS (SELECT FROM reel.keyframes f WHERE f.keyframe_id = $6 AND f.shot_id = $2);
-    SELECT reel._reject('a box needs the keyframe_id that it was drawn on') WHERE box IS NOT NULL AND keyframe_id IS NULL;
-
-    INSERT INTO reel.judgments (topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box)
-    VALUES ($1, $2, $3, $4, $5, $6,
-            CASE WHEN $7 IS NOT NULL THEN (reel._keyframe_region($6, $7, NULL)).box END)
-    ON CONFLICT (topic, shot_id, imported) DO UPDATE
-    SET (relevant, judged_by, judged_at, elapsed_s, keyframe_id, box) = (
-        excluded.relevant, excluded.judged_by, excluded.judged_at, excluded.elapsed_s, excluded.keyframe_id, excluded.box)
+    SELECT reel._add_judgment(topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box, gen_random_uuid())
 $$;
-COMMENT ON FUNCTION reel.judge IS 'Record whether a shot shows a topic, in place of any earlier judgment by a searcher.';
+COMMENT ON FUNCTION reel.judge IS 'Record whether a shot shows a topic. The latest verdict counts, and earlier ones are kept.';
 
-CREATE OR REPLACE FUNCTION reel.unjudge(topic text, shot_id bigint) RETURNS boolean
+CREATE OR REPLACE FUNCTION reel.unjudge(topic text, shot_id bigint, judged_by text DEFAULT NULL) RETURNS boolean
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]), reel._lock_topic(topic);
+    PERFORM reel._check_searcher(judged_by) WHERE judged_by IS NOT NULL;
+    DELETE FROM reel.judgment_history h
+    WHERE h.topic = $1 AND h.shot_id = $2 AND h.judged_by = coalesce($3, h.judged_by) AND reel._is_own(h.role, h.judged_by);
+    IF FOUND THEN
+        RETURN true;
+    END IF;
+    -- False would suggest that the shot is unjudged.
+    PERFORM reel._refuse_others(j.judged_by) FROM reel.judgments j WHERE j.topic = $1 AND j.shot_id = $2 AND NOT j.imported AND $3 IS NULL;
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION reel.unjudge IS 'Take back your own judgments of a shot. Returns whether there were any.';
+
+CREATE OR REPLACE FUNCTION reel._undo_step(topic text, judged_by text, step uuid) RETURNS bigint[]
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._check_topic(topic), reel._check_shots(ARRAY[shot_id]);
-    WITH gone AS (DELETE FROM reel.judgments j WHERE j.topic = $1 AND j.shot_id = $2 AND NOT j.imported RETURNING 1)
-    SELECT EXISTS (SELECT FROM gone)
+    SELECT reel._check_topic(topic), reel._check_searcher(judged_by), reel._lock_topic(topic);
+    WITH gone AS (DELETE FROM reel.judgment_history h WHERE h.topic = $1 AND h.judged_by = $2 AND h.step = $3 RETURNING h.*)
+    SELECT ARRAY(SELECT g.shot_id FROM gone g ORDER BY g.judgment_id)
 $$;
-COMMENT ON FUNCTION reel.unjudge IS 'Take back the searcher''s judgment of a shot. Returns whether there was one.';
+COMMENT ON FUNCTION reel._undo_step IS 'Take back the judgments that a searcher made in one step. Returns their shots.';
 
 CREATE OR REPLACE FUNCTION reel.undo_judgment(topic text, judged_by text DEFAULT current_user) RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT reel._check_topic(topic);
-    SELECT latest.shot_id
-    FROM (SELECT j.shot_id FROM reel.judgments j WHERE j.topic = $1 AND j.judged_by = $2 AND NOT j.imported
-          ORDER BY j.judged_at DESC LIMIT 1) latest
-    WHERE reel.unjudge(topic, latest.shot_id)
+    SELECT reel._check_topic(topic), reel._check_searcher(judged_by), reel._lock_topic(topic);
+    DELETE FROM reel.judgment_history
+    WHERE judgment_id = (SELECT max(h.judgment_id) FROM reel.judgment_history h WHERE h.topic = $1 AND h.judged_by = $2)
+    RETURNING shot_id
 $$;
-COMMENT ON FUNCTION reel.undo_judgment IS 'Take back a searcher''s latest judgment of a topic. Returns its shot_id, or NULL.';
+COMMENT ON FUNCTION reel.undo_judgment IS 'Take back your latest judgment of a topic, so that the earlier verdict counts again. Returns its shot_id, or NULL.';
 
 CREATE OR REPLACE FUNCTION reel.relevance(topic text) RETURNS TABLE (shot_id bigint, relevant boolean)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -72,8 +93,8 @@ BEGIN
     INTO judged, accepted FROM reel.judgments j WHERE j.topic = topic AND NOT j.imported;
     depth := least(reel._fusion_depth(k)::bigint + cardinality(judged), 2147483647);
 
-    -- Each example costs search time, so only the latest judgments count. A whole frame would drown a marked object,
-    -- and a topic of words alone may be searched where the method's feature is missing.
+    -- Each example costs search time, so only the latest judgments are added. Beside boxed examples they need a box too.
+    -- A topic of phrases gets none, since it may be searched in footage that lacks the picture method's feature.
     examples := examples || ARRAY(
         SELECT (NULL, j.keyframe_id, NULL, j.box, NULL, NOT j.relevant)::reel._example
         FROM (SELECT j.*, row_number() OVER (PARTITION BY j.relevant ORDER BY j.judged_at DESC) AS age
@@ -81,7 +102,9 @@ BEGIN
               WHERE j.topic = topic AND NOT j.imported AND j.keyframe_id IS NOT NULL
                 AND EXISTS (SELECT FROM unnest(examples) e
                             WHERE e.phrase IS NULL AND NOT e.negative AND (j.box IS NOT NULL OR e.box IS NULL))) j
-        WHERE j.age <= CASE WHEN j.relevant THEN 6 ELSE 3 END);
+        WHERE j.age <= CASE WHEN j.relevant THEN 6 ELSE 3 END
+        ORDER BY j.relevant DESC, j.age
+        LIMIT greatest(0, reel._most_pictures() - cardinality(reel._examples_of(examples, 'picture'))));
     hits := ARRAY(SELECT h FROM reel._search_mixed(topic, examples, method, (collection, video_ids, shot_ids), depth) h);
 
     RETURN QUERY SELECT * FROM reel.fuse(
@@ -99,4 +122,4 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
                 h.start_s, h.end_s, h.keyframe_id, h.time_s, h.box)::reel.hit
         FROM unnest(hits) h WHERE h.shot_id NOT IN (SELECT unnest(shot_ids)))
 $$;
-COMMENT ON FUNCTION reel._without IS 'Hits less some shots, ranked from 1 again.';
+COMMENT ON FUNCTION reel._without IS 'The hits without some shots, ranked from 1 again.';

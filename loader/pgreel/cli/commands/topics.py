@@ -9,7 +9,7 @@ from pgreel.cli.output import Format, print_result
 from pgreel.common.messages import say
 from pgreel.database.access import connect
 from pgreel.database.connection import scalar
-from pgreel_extension.runtime.errors import InputError, PgreelError
+from pgreel_extension.runtime.errors import InputError
 
 app = typer.Typer(name="topics", help="Keep what to search for, as examples.", no_args_is_help=True)
 
@@ -42,6 +42,7 @@ def add(
     with connect(dsn) as connection:
         known = [row.name for row in connection.execute("SELECT name FROM reel.topics ORDER BY 1")]
         added = store_examples(connection, [example])
+        only_negative = scalar(connection, "SELECT bool_and(negative) FROM reel.examples WHERE topic = %s", [name])
     if not added:
         say(f"Topic {name} already has this example. It now counts as {'negative' if negative else 'positive'}.")
     elif name in known:
@@ -49,6 +50,8 @@ def add(
     else:
         alike = [each for each in known if get_close_matches(name.casefold(), [each.casefold()], cutoff=0.75)]
         say(f"Made topic {name} with {added} example(s)." + (f" There is also a topic {alike[0]}." if alike else ""))
+    if only_negative:
+        say("It has only negative examples, and cannot be searched until you add a positive one.")
 
 
 @app.command("import")
@@ -86,10 +89,18 @@ def list_(
 
 
 @app.command()
+def rename(name: str, new_name: str, dsn: Dsn = None) -> None:
+    """Rename a topic. Its examples, judgments and results in runs follow."""
+    with connect(dsn) as connection:
+        connection.execute("SELECT reel.rename_topic(%s, %s)", [name, new_name])
+    say(f"Renamed topic {name} to {new_name}.")
+
+
+@app.command()
 def remove(
     name: str,
     example: Annotated[int | None, typer.Option(metavar="ID", help="Remove only this example.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Also drop its judgments.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Also drop its judgments and results in runs.")] = False,
     dsn: Dsn = None,
 ) -> None:
     """Remove a topic, or one of its examples."""
@@ -101,8 +112,5 @@ def remove(
                 raise InputError(f"topic {name} has no example {example}; see: pgreel topics list NAME")
             say(f"Removed example {example} from topic {name}.")
             return
-        judgments = scalar(connection, "SELECT count(*) FROM reel.judgments WHERE topic = %s", [name])
-        if judgments and not force:
-            raise PgreelError(f"topic {name} has {judgments:,} judgment(s); --force removes them too")
-        connection.execute("SELECT reel.remove_topic(%s)", [name])
+        connection.execute("SELECT reel.remove_topic(%s, %s)", [name, force])
     say(f"Removed topic {name}.")
