@@ -112,7 +112,10 @@ def test_a_renamed_topic_keeps_everyones_work(db, video):
     ("work", "loss"),
     [
         ("SELECT reel.judge('lamp', %s)", "1 judgment"),
-        ("INSERT INTO reel.judgments (topic, shot_id, relevant, imported) VALUES ('lamp', %s, true, true)", "answer key"),
+        (
+            "INSERT INTO reel.judgments (topic, shot_id, relevant, imported) VALUES ('lamp', %s, true, true)",
+            "answer key",
+        ),
         ("SELECT reel.add_to_run('r', 'lamp', ARRAY(SELECT h FROM reel.as_hits(ARRAY[%s]) h))", "1 run"),
     ],
 )

@@ -99,6 +99,10 @@ def test_adding_listing_and_removing(db, pgreel, folder):
     ]
     db.execute("SELECT reel.judge('it''s', %s)", [add_video(db).shot_ids[0]])
     assert "--force" in pgreel("topics", "remove", "it's", status=1).stderr
+    pgreel("topics", "add", "it's", "--written", "EXIT")
+    assert "'EXIT' is written" in pgreel("topics", "list", "it's").stderr
+    pgreel("topics", "remove", "it's", "--written", "EXIT")
+    assert scalar(db, "SELECT count(*) FROM reel.topic_words") == 0
     pgreel("topics", "rename", "it's", "sign")
     pgreel("topics", "remove", "sign", "--force")
     assert scalar(db, "SELECT count(*) FROM reel.topics") == 0

@@ -21,11 +21,11 @@ CREATE OR REPLACE FUNCTION reel.judge(
     judged_by text DEFAULT current_user,
     elapsed_s double precision DEFAULT NULL,
     keyframe_id bigint DEFAULT NULL,
-    box integer[] DEFAULT NULL
+    box double precision[] DEFAULT NULL
 ) RETURNS void
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('relevant cannot be NULL', 'Take a judgment back with reel.unjudge.') WHERE relevant IS NULL;
-    SELECT reel._add_judgment(topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, box, gen_random_uuid())
+    SELECT reel._add_judgment(topic, shot_id, relevant, judged_by, elapsed_s, keyframe_id, reel._whole_box(box), gen_random_uuid())
 $$;
 COMMENT ON FUNCTION reel.judge IS 'Record whether a shot shows a topic. The latest verdict counts, and earlier ones are kept.';
 

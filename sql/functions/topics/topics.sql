@@ -134,24 +134,24 @@ $$;
 COMMENT ON FUNCTION reel._add_example IS 'Store a checked example, once however often it is given.';
 
 CREATE OR REPLACE FUNCTION reel.add_example(
-    topic text, image bytea, box integer[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
+    topic text, image bytea, box double precision[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
 ) RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('the image is NULL') WHERE image IS NULL;
     SELECT reel._add_example(topic, (image, NULL, NULL, r.box, r.mask, negative))
-    FROM reel._marked_region(image, NULL, NULL, box, mask) r
+    FROM reel._marked_region(image, NULL, NULL, reel._whole_box(box), mask) r
 $$;
-COMMENT ON FUNCTION reel.add_example(text, bytea, integer[], boolean, bytea)
+COMMENT ON FUNCTION reel.add_example(text, bytea, double precision[], boolean, bytea)
 IS 'Add an image file, or a box or mask in it, to a topic, which is made if it is new. Returns the example_id.';
 
 CREATE OR REPLACE FUNCTION reel.add_example(
-    topic text, keyframe_id bigint, box integer[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
+    topic text, keyframe_id bigint, box double precision[] DEFAULT NULL, negative boolean DEFAULT false, mask bytea DEFAULT NULL
 ) RETURNS bigint
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._add_example(topic, (NULL, keyframe_id, NULL, r.box, r.mask, negative))
-    FROM reel._keyframe_region(keyframe_id, box, mask) r
+    FROM reel._keyframe_region(keyframe_id, reel._whole_box(box), mask) r
 $$;
-COMMENT ON FUNCTION reel.add_example(text, bigint, integer[], boolean, bytea)
+COMMENT ON FUNCTION reel.add_example(text, bigint, double precision[], boolean, bytea)
 IS 'Add a stored keyframe, or a box or mask in its frame, to a topic, which is made if it is new. Returns the example_id.';
 
 CREATE OR REPLACE FUNCTION reel.add_phrase(topic text, phrase text, negative boolean DEFAULT false) RETURNS bigint

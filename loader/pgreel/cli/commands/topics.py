@@ -28,6 +28,9 @@ def add(
         typer.Option(metavar="FILE", exists=True, dir_okay=False, help="An image that is white on the object."),
     ] = None,
     text: Annotated[str | None, typer.Option(metavar="PHRASE", help="Words that describe it.")] = None,
+    written: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Count it as seen where this is written on screen.")
+    ] = None,
     negative: Annotated[bool, typer.Option("--negative", help="This is what the topic is not.")] = False,
     description: Annotated[str | None, typer.Option(metavar="TEXT", help="A note on the topic.")] = None,
     dsn: Dsn = None,
@@ -36,8 +39,16 @@ def add(
     from pgreel.exchange.examples import store_examples
     from pgreel.formats.topics import Example
 
+    if written is not None:
+        if negative or image or text or box or mask:
+            raise InputError("--written goes alone; add examples with another command")
+        with connect(dsn) as connection, connection.transaction():
+            connection.execute("SELECT reel.add_topic(%s, %s)", [name, description])
+            connection.execute("SELECT reel.add_written_words(%s, %s)", [name, written])
+        say(f"Topic {name} now counts where {written!r} is written.")
+        return
     if image is None and text is None:
-        raise InputError("give an IMAGE, or a phrase with --text")
+        raise InputError("give an IMAGE, or a phrase with --text, or words with --written")
     example = Example(name, image, text, parse_box(box), mask, negative, description)
     with connect(dsn) as connection:
         known = [row.name for row in connection.execute("SELECT name FROM reel.topics ORDER BY 1")]
@@ -86,6 +97,10 @@ def list_(
         else:
             connection.execute("SELECT reel._check_topic(%s)", [name])
             print_result(connection.execute(_EXAMPLES, [name]), format)
+            for (words,) in connection.execute(
+                "SELECT words FROM reel.topic_words WHERE topic = %s ORDER BY 1", [name]
+            ):
+                say(f"It also counts where {words!r} is written.")
 
 
 @app.command()
@@ -100,12 +115,19 @@ def rename(name: str, new_name: str, dsn: Dsn = None) -> None:
 def remove(
     name: str,
     example: Annotated[int | None, typer.Option(metavar="ID", help="Remove only this example.")] = None,
+    written: Annotated[str | None, typer.Option(metavar="WORDS", help="Remove only these written words.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Also drop its judgments and results in runs.")] = False,
     dsn: Dsn = None,
 ) -> None:
     """Remove a topic, or one of its examples."""
     with connect(dsn) as connection:
         connection.execute("SELECT reel._check_topic(%s)", [name])
+        if written is not None:
+            if example is not None:
+                raise InputError("give --example or --written, not both")
+            connection.execute("SELECT reel.remove_written_words(%s, %s)", [name, written])
+            say(f"Topic {name} no longer counts where {written!r} is written.")
+            return
         if example is not None:
             query = "SELECT reel.remove_example(example_id) FROM reel.examples WHERE topic = %s AND example_id = %s"
             if not connection.execute(query, [name, example]).rowcount:
