@@ -77,6 +77,9 @@ class Feature:
 class FileFeature(Feature):
     """A feature that opens the file itself and needs no pictures, so that adding it to a video decodes none."""
 
+    def open(self, connection: Connection) -> None:
+        """Fetch what `read` needs from the database. Called in the worker, before each `read`."""
+
     def read(self, path: Path, threads: int, report: Callable[[float | None], None]) -> Any:
         """Do the work, outside any transaction. `report` takes the fraction done, or None before a long wait."""
         raise NotImplementedError
