@@ -57,19 +57,6 @@ def test_drop_frame_counting_agrees_with_opentimelineio(frame, rate):
     assert format_timecode(frame, rate, True) == expected
 
 
-def test_the_video_decides_whether_frames_are_dropped():
-    assert parse_time("10:00:01:00", NTSC, "10:00:00;00") == parse_time("10:00:01;00", NTSC, "10:00:00:00") == 1.001
-    assert parse_time("10:00:01:00", PAL, "10:00:00;00") == 1
-    assert parse_time("00:00:00:00", NTSC, "23:59:59;00") == 1.001
-
-
-def test_a_timecode_counts_from_the_start_and_across_midnight():
-    assert parse_time("10:00:02:05", PAL, "10:00:00:00") == 2.2
-    assert parse_time("00:00:01:00", PAL, "23:59:59:00") == 2
-    with pytest.raises(InputError, match="before the video's start"):
-        parse_time("09:59:59:00", PAL, "10:00:00:00")
-
-
 @pytest.mark.parametrize("text", ["", "-1", "nan", "1:75", "00:00:01:30", "00:61:00:00", "00:01:00;01", "soon"])
 def test_wrong_times_are_refused(text):
     with pytest.raises(InputError):

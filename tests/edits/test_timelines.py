@@ -129,7 +129,7 @@ FCM: DROP FRAME
 008  drop     V     C        01:01:00:02 01:01:01:02 01:00:10:00 01:00:11:00
 """,
     ) == [
-        *(("day 1/A001.mov", *frames) for frames in [(25, 75), (250, 275), (500, 600), (976, 1001)]),
+        *(("day 1/A001.mov", *frames) for frames in [(25, 75), (250, 275), (500, 600), (1000, 1025)]),
         ("drop.mov", 30, 60),
         ("day 2/plain.mp4", 100, 150),
     ]
@@ -166,6 +166,8 @@ def test_an_editors_otio(kept, tmp_path):
         "video,start_frame,end_frame\nA001.mov,30,1750\n",
         "video,start,duration,keep\nA001.mov,1.2,68.8,yes\ndrop.mov,1,2,no\n",
         "A001.mov,1.2,70\n",
+        "video,start,end\nA001.mov,1.2s,70 sec\n",
+        "video,start,end\nA001.mov,10;00;01;05,10;01;10;00\n",
     ],
 )
 def test_tables(kept, text):
@@ -185,7 +187,11 @@ def test_tables(kept, text):
         ("a.edl", "", "has no events"),
         ("a.otio", "{", "cannot be read"),
         ("a.otio", "[1]", "cannot be read"),
-        ("a.fcpxml", "<a/>", "export it as"),
+        ("a.xml", "<a/>", "holds <a>.*export it as"),
+        ("a.prproj", "", "in Premiere Pro, export it as"),
+        ("a.kdenlive", "<mlt>", "not well-formed"),
+        ("a.otioz", "PK", "cannot be read"),
+        ("a.csv", "video,start,end\nA001,09:00:00:00,10:00:01:00", "line 2.*before the video's start timecode"),
     ],
 )
 def test_wrong_files_are_refused(kept, name, text, message):

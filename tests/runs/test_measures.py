@@ -22,6 +22,12 @@ def names(module_db):
     return dict(module_db.execute("SELECT shot_id, reel.shot_name(shot_id) FROM reel.shots").fetchall())
 
 
+def as_places(run):
+    """The same order and ties in small numbers, since pytrec_eval compares scores in single precision."""
+    places = {score: n for n, score in enumerate(sorted({s for scores in run.values() for s in scores.values()}))}
+    return {topic: {shot: places[score] for shot, score in scores.items()} for topic, scores in run.items()}
+
+
 @given(st.lists(ANSWERS, min_size=1, max_size=3), st.integers(1, 40))
 def test_measures_equal_trec_eval(module_db, names, answers, k):
     db, run, qrels, direct = module_db, {}, {}, {}
@@ -45,7 +51,7 @@ def test_measures_equal_trec_eval(module_db, names, answers, k):
         ).fetchone()
 
     measures = {"map", f"P.{k}", "Rprec", "num_ret", "num_rel", "num_rel_ret"}
-    expected = pytrec_eval.RelevanceEvaluator(qrels, measures).evaluate(run)
+    expected = pytrec_eval.RelevanceEvaluator(qrels, measures).evaluate(as_places(run))
     assert len(stored) == len(expected)
     for row in stored:
         peer = expected[row.topic]
@@ -53,7 +59,7 @@ def test_measures_equal_trec_eval(module_db, names, answers, k):
         assert row[5:] == direct[row.topic] == pytest.approx((peer["map"], peer[f"P_{k}"], peer["Rprec"]), abs=1e-12)
     assert mean == pytest.approx(sum(peer["map"] for peer in expected.values()) / len(expected))
     evaluator = pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(qrels_file.splitlines()), measures)
-    assert evaluator.evaluate(pytrec_eval.parse_run(run_file.splitlines())) == expected
+    assert evaluator.evaluate(as_places(pytrec_eval.parse_run(run_file.splitlines()))) == expected
 
 
 def test_an_empty_answer_counts_as_zero_and_an_unjudged_topic_not_at_all(db):

@@ -19,6 +19,9 @@ _COLUMNS = SHOT_COLUMNS | {
     "topic": TOPIC_ALIASES,
     "relevant": ("relevance", "rel", "is relevant", "judgment", "judgement", "label", "grade"),
 }
+_QRELS = ("topic", "iteration", "shot", "relevant")
+_SAMPLED_QRELS = ("topic", "iteration", "shot", "stratum", "relevant")
+"""TRECVID's, for a pool of which only a sample was judged. The other shots have the grade -1."""
 _WORDS = YES_NO | {"relevant": True} | dict.fromkeys(("not relevant", "non-relevant", "irrelevant"), False)
 _STORE = """
     INSERT INTO reel.judgments (topic, shot_id, relevant, imported)
@@ -38,9 +41,9 @@ def import_judgments(
     connection: Connection, path: Path, collection: str | None, skip_unknown: bool, replace: bool
 ) -> Imported:
     """Store all of a file's judgments, or none."""
-    table = read_table(path, _COLUMNS, ["topic", ANY_SHOT_COLUMN], ["topic", "iteration", "shot", "relevant"])
+    table = read_table(path, _COLUMNS, ["topic", ANY_SHOT_COLUMN], _QRELS, _SAMPLED_QRELS)
     if "relevant" not in table:
-        # Without the column every row is relevant, which would turn the noes under another header into yeses.
+        # Without the column every row is relevant, which is wrong if another column holds the judgments.
         for column in table.others:
             if {_WORDS.get(row.prose(column).casefold()) for row in table} >= {True, False}:
                 raise InputError(f"{path}: if column {column!r} holds the judgments, name it relevant; if not, drop it")
@@ -48,6 +51,8 @@ def import_judgments(
     judged: dict[tuple[str, int], tuple[bool, int]] = {}
     skipped = 0
     for row in table:
+        if "stratum" in table and row.has("relevant") and row.text("relevant") == "-1":
+            continue
         try:
             key = topics.find(row), shots.find(row)
         except UnknownError as error:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -11,10 +10,11 @@ from pgreel.common.messages import say
 from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.exchange.sources import fetch_sources, finder_of
-from pgreel.formats.edl import read_edl
-from pgreel.formats.sources import Finder, counts_with_drops, seconds_into
+from pgreel.formats.sources import Finder
 from pgreel.formats.tables import YES_NO, Row, read_table
-from pgreel.formats.timecode import format_clock, is_timecode, parse_time, parse_timecode, respelled
+from pgreel.formats.timecode import format_clock
+from pgreel.formats.timelines import read_timeline
+from pgreel.formats.times import read_seconds
 from pgreel.media.rendering.clips import Clip, Source
 from pgreel_extension.runtime.errors import InputError
 
@@ -34,17 +34,8 @@ _SLACK_S = 1.0
 def import_kept(connection: Connection, path: Path, collection: str, rate: Fraction | None = None) -> str:
     """Replace the ranges that this file gave for the collection before. Returns their `source` in reel.kept_ranges."""
     finder = finder_of(connection, fetch_sources(connection, collection=collection))
-    match path.suffix.lower():
-        case ".otio":
-            from pgreel.formats.otio import read_otio
-
-            clips = read_otio(path, finder)
-        case ".edl":
-            clips = read_edl(path, finder, rate)
-        case ".xml" | ".fcpxml" | ".aaf" | ".otioz" | ".prproj" | ".drp" | ".xlsx":
-            raise InputError(f"{path} is in a format that pgreel does not read; export it as .otio, .edl or .csv")
-        case _:
-            clips = list(_read_rows(path, finder, collection))
+    if (clips := read_timeline(path, finder, rate)) is None:
+        clips = list(_read_rows(path, finder, collection))
     unknown = ", ".join(map(repr, finder.unknown[:5])) + (", ..." if len(finder.unknown) > 5 else "")
     clips = [clip for clip in clips if not clip.source.is_still]
     if not clips:
@@ -107,13 +98,4 @@ def _read_rows(path: Path, finder: Finder, collection: str) -> Iterator[Clip]:
 def _time(row: Row, edge: str, source: Source) -> float:
     if row.has(f"{edge}_frame") and not row.has(f"{edge}_s"):
         return float(row.integer(f"{edge}_frame") / source.rate)
-    text = row.text(f"{edge}_s")
-    if not re.search(r"[:;]|\d ?s$", text):
-        return row.number(f"{edge}_s")
-    try:
-        if edge == "duration" or not is_timecode(text):
-            return parse_time(text, source.rate)
-        timecode = respelled(text, counts_with_drops(source)) if source.start_timecode else text
-        return seconds_into(source, parse_timecode(timecode, source.rate))
-    except InputError as error:
-        raise row.error(str(error)) from None
+    return read_seconds(row, f"{edge}_s", lambda: source, is_length=edge == "duration")

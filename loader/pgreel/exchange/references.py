@@ -8,7 +8,7 @@ from typing import Any
 from pgreel.database.connection import Connection
 from pgreel.exchange.sources import fetch_sources, finder_of
 from pgreel.formats.tables import Row, Table
-from pgreel.formats.timecode import parse_time
+from pgreel.formats.times import read_seconds
 from pgreel.formats.topics import topic_key
 from pgreel.media.rendering.clips import Source
 from pgreel_extension.runtime.errors import InputError
@@ -115,16 +115,11 @@ class ShotFinder:
         return found[0]
 
     def _at(self, row: Row, source: Source, shots: list[Any]) -> int:
-        text = row.text("time_s")
-        try:
-            time_s = parse_time(text, source.rate, source.start_timecode) if ":" in text else None
-        except InputError as error:
-            raise row.error(str(error)) from None
-        time_s = row.number("time_s") if time_s is None else time_s
+        time_s = read_seconds(row, "time_s", lambda: source)
         # A time printed to milliseconds may fall just short of its shot's start.
         before = bisect_right(shots, time_s + 1e-3, key=lambda shot: shot.start_s)
         if not before or time_s > shots[before - 1].end_s:
-            raise row.error(f"{row.text('video')} has no shot at {text}")
+            raise row.error(f"{row.text('video')} has no shot at {row.text('time_s')}")
         return shots[before - 1].shot_id
 
 

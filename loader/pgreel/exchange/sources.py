@@ -48,6 +48,12 @@ def fetch_sources(
     return sources
 
 
+def loaded_sources(connection: Connection, collection: str) -> list[Source]:
+    """The videos of a collection that have a file. The collection need not exist yet."""
+    exists = connection.execute("SELECT FROM reel.collections WHERE name = %s", [collection]).rowcount
+    return fetch_sources(connection, collection=collection, with_file=True) if exists else []
+
+
 def finder_of(connection: Connection, sources: Sequence[Source]) -> Finder:
     """Find these videos by name. A load stores identical files once, and a user may name any of them."""
     by_id = {source.video_id: source for source in sources}

@@ -1,4 +1,4 @@
-"""Reading TRECVID's XML files. A DTD that one names is never fetched."""
+"""Reading XML files. A DTD that a file names is never fetched."""
 
 from pathlib import Path
 from xml.etree import ElementTree

@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel.formats.tables import YES_NO, Row, Table, read_table, simplified
-from pgreel.formats.timecode import parse_time
+from pgreel.formats.times import read_seconds
+from pgreel.media.rendering.clips import Source
 from pgreel_extension.ranking.context import unit_rows
 from pgreel_extension.runtime.errors import InputError
 
@@ -27,6 +29,7 @@ _NOT_FEATURES = re.compile(r"(moment|video)?id|unnamed\d*|index|kept")
 """Columns of numbers that exports add."""
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,\seE]*")
 _LABELS = {word: float(yes) for word, yes in YES_NO.items()} | {"-1": -1.0, "+1": 1.0}
+_Find = Callable[[str], Source | None]
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,12 @@ class GivenMoments:
     feature_names: list[str]
 
 
-def read_moments(path: Path, normalize: bool = False) -> GivenMoments:
-    """Features come in the order of their names, so files agree however their columns are arranged."""
-    videos, ranges, labels, blocks = _read_arrays(path) if path.suffix.lower() == ".npz" else _read_rows(path)
+def read_moments(path: Path, normalize: bool = False, find: _Find = lambda name: None) -> GivenMoments:
+    """`find` gives the loaded video of a name, whose frame rate a timecode needs.
+
+    Features come in the order of their names, so files agree however their columns are arranged.
+    """
+    videos, ranges, labels, blocks = _read_arrays(path) if path.suffix.lower() == ".npz" else _read_rows(path, find)
     if labels is None and not blocks:
         raise InputError(
             f"{path} has neither a column `label` nor features; kept ranges go to: pgreel highlights match --timeline"
@@ -72,7 +78,7 @@ def _place(videos: list[str], ranges: NDArray[np.float64], number: int) -> str:
 
 
 def _meanings(labels: NDArray[np.float64]) -> list[bool | None]:
-    """0 is a moment that was left out, unless those are -1: then it is a borderline one."""
+    """1 is a highlight and 0 is not. In a file that has -1, that is not a highlight, and 0 is undecided."""
     left_out = -1 if (labels == -1).any() else 0
     return [{1: True, left_out: False}.get(label) for label in labels.tolist()]
 
@@ -80,12 +86,12 @@ def _meanings(labels: NDArray[np.float64]) -> list[bool | None]:
 _Read = tuple[list[str], NDArray[np.float64], NDArray[np.float64] | None, dict[str, NDArray[np.float32]]]
 
 
-def _read_rows(path: Path) -> _Read:
+def _read_rows(path: Path, find: _Find) -> _Read:
     table = read_table(path, COLUMNS, required=["video", "start_s", "end_s"])
     names = [name for name in table.others if _is_feature(table, name)]
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns named {max(names, key=names.count)!r}")
-    ranges = np.array([(_time(row, "start_s"), _time(row, "end_s")) for row in table])
+    ranges = np.array([(_time(row, "start_s", find), _time(row, "end_s", find)) for row in table])
     labels = None
     if "label" in table:
         labels = np.array([row.choice("label", _LABELS) if row.has("label") else np.nan for row in table])
@@ -98,13 +104,8 @@ def _is_feature(table: Table, name: str) -> bool:
     return holds_numbers and not _NOT_FEATURES.fullmatch(simplified(name))
 
 
-def _time(row: Row, column: str) -> float:
-    if ":" not in (text := row.text(column)):
-        return row.number(column)
-    try:
-        return parse_time(text)
-    except InputError as error:
-        raise row.error(str(error)) from None
+def _time(row: Row, column: str, find: _Find) -> float:
+    return read_seconds(row, column, lambda: find(row.text("video")))
 
 
 def _numbers(table: Table, names: list[str]) -> NDArray[np.float64]:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import math
+import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from pgreel.formats.nesting import Span
 from pgreel.formats.sources import Finder, origin, seconds_into
-from pgreel.formats.tables import read_text
+from pgreel.formats.tables import MAX_BYTES, read_text
 from pgreel.formats.timecode import parse_rate
 from pgreel.media.rendering.clips import Clip
 from pgreel_extension.runtime.errors import InputError, PgreelError
@@ -20,7 +24,7 @@ try:
 except ImportError:
     raise PgreelError(
         "a .otio file needs OpenTimelineIO, which has no wheel for this Python; "
-        "use .edl, or build it with: pip install opentimelineio"
+        "use .fcpxml or .edl, or build it with: pip install opentimelineio"
     ) from None
 
 
@@ -47,41 +51,60 @@ def _item(clip: Clip) -> Any:
 
 
 def read_otio(path: Path, finder: Finder) -> list[Clip]:
-    """What the picture tracks use of the videos that the finder knows."""
-    text = read_text(path)
+    """What the picture tracks of an .otio or .otioz file use of the finder's videos."""
+    text = _bundled_text(path) if path.suffix.lower() == ".otioz" else read_text(path)
     try:
-        content = otio.core.deserialize_json_from_string(text)
+        content = otio.core.deserialize_json_from_string(json.dumps(json.loads(text, object_hook=_without_unused)))
         timelines = list(content) if isinstance(content, otio.schema.SerializableCollection) else [content]
         if not all(isinstance(timeline, otio.schema.Timeline) for timeline in timelines):
             raise InputError("it holds no timeline")
-        return [clip for timeline in timelines for clip in _walk(timeline.tracks, 0, math.inf, finder)]
+        return [clip for timeline in timelines for clip in _walk(timeline.tracks, Span(), finder)]
     except (otio.exceptions.OTIOError, ValueError, KeyError, TypeError, RuntimeError, InputError) as error:
         raise InputError(f"{path} cannot be read as a timeline: {error}") from None
 
 
-def _walk(item: Any, from_s: float, until_s: float, finder: Finder) -> Iterator[Clip]:
+def _bundled_text(path: Path) -> bytes:
+    """The timeline in a bundle. The media beside it are not unpacked."""
+    try:
+        with zipfile.ZipFile(path) as bundle, bundle.open("content.otio") as file:
+            data = file.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} cannot be read as a timeline: {error}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"the timeline in {path} is larger than the limit of {MAX_BYTES:,} bytes")
+    return data
+
+
+def _without_unused(item: dict[str, Any]) -> dict[str, Any]:
+    """Drop what has no bearing on which frames are shown. The library refuses a schema that is newer than its own."""
+    if "OTIO_SCHEMA" in item:
+        for unused in ("markers", "metadata", "color"):
+            item.pop(unused, None)
+        if isinstance(item.get("effects"), list):
+            item["effects"] = [each for each in item["effects"] if "time_scalar" in each and each.get("enabled", True)]
+    return item
+
+
+def _walk(item: Any, shown: Span, finder: Finder) -> Iterator[Clip]:
     """The clips in a stretch of an item, which is counted from the item's start in its parent."""
     if not getattr(item, "enabled", False) or getattr(item, "kind", None) == otio.schema.TrackKind.Audio:
         return
     if not isinstance(item, otio.schema.Clip | otio.core.Composition):
         return
     trimmed = item.trimmed_range()
-    from_s, until_s = max(from_s, 0), min(until_s, trimmed.duration.to_seconds())
-    if until_s - from_s < 1e-6:
+    if (shown := shown.within(0, trimmed.duration.to_seconds())).is_empty:
         return
     speed = math.prod(abs(each.time_scalar) for each in item.effects if isinstance(each, otio.schema.LinearTimeWarp))
-    from_s, until_s = from_s * speed, until_s * speed
     if isinstance(item, otio.schema.Clip):
-        yield from _clip(item, trimmed.start_time, from_s, until_s, finder)
+        yield from _clip(item, trimmed.start_time, shown.scaled(speed), finder)
         return
     start_s = max(0, trimmed.start_time.to_seconds())  # A track converted from an EDL starts at minus its timecode.
     places = item.range_of_all_children()
     for child in item:
-        shift_s = start_s - places[child].start_time.to_seconds()
-        yield from _walk(child, from_s + shift_s, until_s + shift_s, finder)
+        yield from _walk(child, shown.scaled(speed, start_s - places[child].start_time.to_seconds()), finder)
 
 
-def _clip(item: Any, start: Any, from_s: float, until_s: float, finder: Finder) -> Iterator[Clip]:
+def _clip(item: Any, start: Any, played: Span, finder: Finder) -> Iterator[Clip]:
     reference = item.media_reference
     if isinstance(reference, otio.schema.GeneratorReference):
         return
@@ -93,9 +116,9 @@ def _clip(item: Any, start: Any, from_s: float, until_s: float, finder: Finder) 
         start_s = _seconds(start) - _seconds(available.start_time)
     else:
         start_s = seconds_into(source, float(_seconds(start) * source.rate))
-    yield Clip(source, start_s + from_s, start_s + max(until_s, from_s + float(1 / source.rate)))
+    yield played.shifted(start_s).clip(source)
 
 
 def _seconds(time: Any) -> float:
-    """Ten hours into the day, 29.97 and 30000/1001 differ by a frame."""
+    """Take a rounded rate as the exact one: ten hours into the day, 29.97 and 30000/1001 differ by a frame."""
     return float(time.value / (parse_rate(time.rate) if time.rate <= 1000 else time.rate))

@@ -8,15 +8,16 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from pgreel.formats.markup import is_xml, read_xml
 from pgreel.formats.tables import Row, Table, read_table, read_text
-from pgreel.formats.timecode import is_timecode, parse_time
+from pgreel.formats.timecode import is_timecode
+from pgreel.formats.times import read_seconds
 from pgreel.media.footage import GivenShot
+from pgreel.media.rendering.clips import Source
 from pgreel.media.suffixes import STILL_SUFFIXES
 from pgreel_extension.runtime.errors import InputError
 
@@ -67,7 +68,7 @@ class ShotLists:
                 continue
             if own != video:
                 raise InputError(f"{self._table.path}: both {own!r} and {video!r} may mean {path.name}")
-            if rival.parent != path.parent:  # Side by side, they are one film in two formats.
+            if rival.parent != path.parent:  # In one folder, they are the same film in two formats.
                 raise InputError(f"{self._table.path} may mean {path} or {rival}; name the folder in its column video")
             chosen[path], taken[video] = (fit, video), (fit, path)
         videos = {path: video for path, (_, video) in chosen.items()}
@@ -76,7 +77,7 @@ class ShotLists:
         return {path: _shots(self._rows[videos[path]], _Clock(path)) if path in videos else None for path in paths}
 
     def _fits(self, path: Path) -> Iterator[tuple[_Fit, str]]:
-        """A folder may have been renamed since, unless the list needs it to tell namesakes apart."""
+        """The listed names that may mean this file. Folders must agree only if the list has the name in several."""
         name = _comparable(str(path.absolute()))
         namesakes = self._by_stem.get(name.stem, ())
         any_folder = len({listed.parent for listed, _ in namesakes}) == 1
@@ -85,7 +86,7 @@ class ShotLists:
                 yield _fit(listed, name), video
 
     def _is_nameless(self, video: str, path: Path) -> bool:
-        """Whether a list says nothing against this file: it names none, or has an id that nothing explains."""
+        """Whether the list could be for any file: it names no video, or only an id without a known file name."""
         return not video or (video.isdecimal() and video not in self._file_names and not path.stem.isdecimal())
 
 
@@ -130,14 +131,15 @@ class _Clock:
         self._path = path
 
     @cached_property
-    def _timing(self) -> tuple[Fraction, str | None]:
-        from pgreel.media.decoding.container import Container
+    def _source(self) -> Source:
+        from pgreel.media.decoding.reader import open_video
 
         try:
-            with closing(Container(self._path)) as container:
-                return container.frame_rate, next(container.tags("timecode"), None)
+            with open_video(self._path) as video:
+                duration_s, rate, timecode = video.duration_s, video.frame_rate, video.start_timecode
         except InputError:  # The load records why this file fails.
-            return Fraction(1000), None
+            duration_s, rate, timecode = 0.0, None, None
+        return Source(0, self._path, 0, 0, duration_s, rate or Fraction(1000), timecode, False, False, None)
 
     def seconds(self, row: Row, columns: tuple[str, ...]) -> float | None:
         column = next((column for column in columns if row.has(column)), None)
@@ -148,17 +150,12 @@ class _Clock:
             hours, minutes, seconds, frames, rate = map(int, found.groups())
             if frames >= rate:
                 raise row.error(f"{column} is {text!r}, but a second has only {rate} frames")
-            last_frame_s = 1 / rate if rate <= 1000 else 1 / self._timing[0]  # An end names the shot's last frame.
+            last_frame_s = 1 / rate if rate <= 1000 else 1 / self._source.rate  # An end names the shot's last frame.
             return 3600 * hours + 60 * minutes + seconds + frames / rate + (last_frame_s if column in _ENDS else 0)
-        if ":" in text:
-            try:
-                if not is_timecode(text):
-                    return parse_time(text)
-                video_rate, start_timecode = self._timing
-                return parse_time(text, video_rate, None if column == "length" else start_timecode)
-            except InputError as error:
-                raise row.error(str(error)) from None
-        value = float(row.integer(column) / self._timing[0]) if column.endswith("_frame") else row.number(column)
+        if column.endswith("_frame") and not is_timecode(text):
+            value = float(row.integer(column) / self._source.rate)
+        else:
+            value = read_seconds(row, column, lambda: self._source, is_length=column == "length")
         if value < 0:
             raise row.error(f"{column} is {text!r}, which is negative")
         return value

@@ -17,12 +17,14 @@ from pgreel.formats.timecode import (
     parse_timecode,
     respelled,
 )
-from pgreel.media.rendering.clips import Source
+from pgreel.media.rendering.clips import Clip, Source
 from pgreel_extension.runtime.errors import InputError, PgreelError
+
+USUAL_RATES = [parse_rate(text) for text in ("25", "30", "29.97", "24", "23.976", "50", "60", "59.94", "48")]
 
 
 def absence(source: Source) -> str | None:
-    """If the file is gone, the command that finds it again. One in a folder that may not be entered is not gone."""
+    """If the file is missing, a message with the command that relinks it. A forbidden folder does not count."""
     try:
         source.path.stat()
     except OSError as error:
@@ -52,7 +54,7 @@ class Finder:
                 self._named[name].append((file, source))
 
     def find(self, *names: str) -> Source | None:
-        """The video for the first name that fits one. Of several with that name, the one with most of its folders."""
+        """The video for the first name that fits any. Among videos of one name, the folders in the name decide."""
         paths = [_comparable(each) for name in names for each in (name, unquote(name))[name.startswith("file:") :]]
         spelled = PurePosixPath(names[0]).name
         for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
@@ -80,8 +82,7 @@ def _shared_folders(one: PurePosixPath, other: PurePosixPath) -> int:
 
 def timeline_rate(rate: Fraction) -> Fraction:
     """The usual rate that is nearest to a source's, which for a phone's video may be 30.02."""
-    usual = [parse_rate(text) for text in ("23.976", "24", "25", "29.97", "30", "48", "50", "59.94", "60")]
-    nearest = min(usual, key=lambda each: abs(each - rate))
+    nearest = min(USUAL_RATES, key=lambda each: abs(each - rate))
     return nearest if abs(nearest / rate - 1) < 0.02 else max(rate.limit_denominator(1001), Fraction(1))
 
 
@@ -104,3 +105,13 @@ def seconds_into(source: Source, frame: float) -> float:
     since = frames_between(origin(source), frame, source.rate, counts_with_drops(source))
     fitting = (each for each in (since, frame) if -0.5 < each <= source.frame_count)
     return float(next(fitting, since) / source.rate)
+
+
+def joined(clips: Iterable[Clip]) -> list[Clip]:
+    """Join each clip to the one that it continues. Shotcut splits a clip where a dissolve begins or ends."""
+    whole: list[Clip] = []
+    for clip in clips:
+        if whole and whole[-1].source == clip.source and abs(whole[-1].end_s - clip.start_s) < 1e-6:
+            clip = Clip(clip.source, whole.pop().start_s, clip.end_s)
+        whole.append(clip)
+    return whole

@@ -6,6 +6,7 @@ import csv
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -49,7 +50,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A text file that a user hands in, with its line ends made alike."""
+    """A text file that a user hands in, with all line ends as \\n."""
     try:
         return re.sub(r"\r\n?", "\n", read_bytes(path).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -92,7 +93,7 @@ class Row:
         return InputError(f"{self.table.path}, {self.table.unit} {self.line}: {problem}")
 
     def has(self, column: str) -> bool:
-        """Whether an optional column is there and filled in; `n/a` and its kin count as empty."""
+        """Whether an optional column is there and filled in; `n/a`, `null` and the like count as empty."""
         return self._cell(column).casefold() not in _MISSING
 
     def text(self, column: str) -> str:
@@ -148,11 +149,13 @@ def read_table(
     columns: Mapping[str, Sequence[str]],
     required: Sequence[str | tuple[str, ...]],
     headerless: Sequence[str] = (),
+    also_headerless: Sequence[str] = (),
 ) -> Table:
     """Read a table with at least one row.
 
     `columns` maps each name to the other headers that mean it. A tuple in `required` asks for any one of its columns.
     `headerless` names the columns, in order, of a format that has no header; it applies if no header is found.
+    `also_headerless` is a variant of that format with another number of columns.
     """
     lines = read_text(path).split("\n")
     names = {simplified(alias): name for name, aliases in columns.items() for alias in (name, *aliases)}
@@ -160,9 +163,10 @@ def read_table(
     start, separator, header = _find_header(lines, names)
     found = [names.get(simplified(cell)) for cell in header]
     if lacking := [group for group in groups if not set(group) & set(found)]:
-        if not headerless or not (layout := _find_data(lines, len(headerless))):
+        if not (layout := _find_data(lines, [each for each in (headerless, also_headerless) if each])):
             raise InputError(_no_header(path, lines, start, lacking))
-        (start, separator), header, found = layout, list(headerless), list(headerless)
+        start, separator, header = layout
+        found = list(header)
     else:
         start += 1
 
@@ -211,14 +215,20 @@ def _find_header(lines: list[str], names: Mapping[str, str]) -> tuple[int, str, 
     return max(splits, key=known)
 
 
-def _find_data(lines: list[str], width: int) -> tuple[int, str] | None:
-    """Where rows of this many values start, some of them digits, and their separator."""
+def _find_data(lines: list[str], layouts: list[Sequence[str]]) -> tuple[int, str, list[str]] | None:
+    """Where the rows start, their separator, and the layout that most lines have. A row has a digit somewhere."""
+    starts: dict[tuple[str, int], list[int]] = defaultdict(list)
+    by_width = {len(layout): list(layout) for layout in layouts}
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in _SEPARATORS:
             cells = _split(line, separator)
-            if len(cells) == width and not _is_remark(cells) and re.search(r"\d", line):
-                return index, separator
-    return None
+            if len(cells) in by_width and not _is_remark(cells) and re.search(r"\d", line):
+                starts[separator, len(cells)].append(index)
+    if not starts:
+        return None
+    # Among equals, the later one wins, since a title above the rows may have as many words.
+    separator, width = max(starts, key=lambda each: (len(starts[each]), starts[each][0]))
+    return starts[separator, width][0], separator, by_width[width]
 
 
 def _no_header(path: Path, lines: list[str], start: int, lacking: list[tuple[str, ...]]) -> str:

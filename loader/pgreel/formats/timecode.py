@@ -9,7 +9,9 @@ from pgreel_extension.runtime.errors import InputError
 _Frames = TypeVar("_Frames", int, float)
 
 _TIMECODE = re.compile(r"(\d{1,3})[:;](\d\d?)[:;](\d\d?)([:;])(\d{1,3})", re.ASCII)
-_CLOCK = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?: ?s)?", re.ASCII)
+_CLOCK = re.compile(
+    r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:\s?s(?:ec(?:ond)?s?)?)?", re.A | re.I
+)
 _NTSC = [Fraction(1000 * nominal, 1001) for nominal in (24, 30, 48, 60, 120, 240)]
 
 
@@ -47,7 +49,7 @@ def parse_timecode(text: str, rate: Fraction) -> int:
     if found is None:
         raise InputError(f"{text!r} is not a timecode such as 01:00:10:12")
     hours, minutes, seconds, frames = map(int, found.group(1, 2, 3, 5))
-    base = _base(rate)
+    base = timebase(rate)
     if minutes > 59 or seconds > 59 or frames >= base:
         raise InputError(f"there is no timecode {text.strip()} at {float(rate):.5g} frames a second")
     minutes += 60 * hours
@@ -64,7 +66,7 @@ def parse_timecode(text: str, rate: Fraction) -> int:
 def format_timecode(frame: int, rate: Fraction, drop: bool = False) -> str:
     """The timecode of a frame counted from 00:00:00:00. It wraps around after 24 hours."""
     frame %= frames_a_day(rate, drop)
-    base = _base(rate)
+    base = timebase(rate)
     if drop:  # Each minute but every tenth skips its first few labels.
         skipped = base // 15
         tens, rest = divmod(frame, 600 * base - 9 * skipped)
@@ -74,7 +76,7 @@ def format_timecode(frame: int, rate: Fraction, drop: bool = False) -> str:
 
 
 def respelled(timecode: str, drop: bool) -> str:
-    """With the last separator that says whether frames are dropped."""
+    """The same timecode, with a semicolon before the frames if they are dropped, and otherwise a colon."""
     head, _, frames = timecode.replace(";", ":").rpartition(":")
     return f"{head}{';' if drop else ':'}{frames}"
 
@@ -85,22 +87,12 @@ def frames_between(first: int, later: _Frames, rate: Fraction, drop: bool) -> _F
     return later - first + (day if first - later > day / 2 else 0)
 
 
-def parse_time(text: str, rate: Fraction | None = None, start_timecode: str | None = None) -> float:
-    """Seconds into a video, from seconds, a clock time or a timecode.
-
-    A timecode needs the video's rate. It counts from the video's start timecode, if one is given, and drops frames
-    if that does, however it is spelled.
-    """
+def parse_time(text: str, rate: Fraction | None = None) -> float:
+    """Seconds, from a number, a clock time or a timecode. A timecode needs the rate, and counts from 00:00:00:00."""
     if is_timecode(text):
         if rate is None:
             raise InputError(f"the timecode {text.strip()} needs a frame rate")
-        if start_timecode is None:
-            return float(parse_timecode(text, rate) / rate)
-        drop = drops_frames(start_timecode) and can_drop_frames(rate)
-        first, frame = (parse_timecode(respelled(each, drop), rate) for each in (start_timecode, text))
-        if (frame := frames_between(first, frame, rate, drop)) < 0:
-            raise InputError(f"{text.strip()} is before the video's start timecode, {start_timecode}")
-        return float(frame / rate)
+        return float(parse_timecode(text, rate) / rate)
     found = _CLOCK.fullmatch(text.strip())
     if found is not None:
         hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in found.groups())
@@ -116,6 +108,6 @@ def format_clock(seconds: float, decimals: int = 1) -> str:
     return f"{minutes}:{whole % 60:02}" + (f".{fraction:0{decimals}}" if decimals else "")
 
 
-def _base(rate: Fraction) -> int:
+def timebase(rate: Fraction) -> int:
     """How many frames a timecode counts in a second."""
     return max(1, int(rate + Fraction(1, 2)))

@@ -7,11 +7,11 @@ import typer
 
 from pgreel.cli.options import Collection, Dsn, Output
 from pgreel.cli.output import Format, print_result, print_rows
-from pgreel.common.files import written_whole
+from pgreel.cli.overwriting import Force
 from pgreel.common.messages import say
 from pgreel.database.access import connect
 from pgreel.database.connection import Connection, scalar
-from pgreel.database.outputs import spare_footage
+from pgreel.database.outputs import written_output
 from pgreel_extension.runtime.errors import InputError
 
 app = typer.Typer(name="runs", help="Answer all topics; export and evaluate the answers.", no_args_is_help=True)
@@ -91,26 +91,26 @@ def export(
     output: OutputFile = None,
     team: Annotated[str, typer.Option(metavar="NAME", help="The XML's pid.")] = "pgreel",
     priority: Annotated[int, typer.Option(metavar="N", min=1, max=99, help="The XML's priority.")] = 1,
+    force: Force = False,
     dsn: Dsn = None,
 ) -> None:
     """Write a run as TRECVID XML, or for trec_eval."""
     is_xml = format is RunFormat.xml or (format is None and (output is None or output.suffix.lower() == ".xml"))
     with connect(dsn) as connection:
         if not is_xml:
-            _write(connection, scalar(connection, "SELECT reel.run_trec(%s)", [name]), output)
+            _write(connection, scalar(connection, "SELECT reel.run_trec(%s)", [name]), output, force)
             return
         text = scalar(connection, "SELECT reel.run_xml(%s, %s, %s)", [name, team, priority])
-        _write(connection, text, output)
+        _write(connection, text, output, force)
     if 'shotId="shot0_' in text:
         say("The run has shots of video 0, which TRECVID does not accept. Leave it out with: runs create --exclude")
 
 
-def _write(connection: Connection, text: str, output: Path | None) -> None:
+def _write(connection: Connection, text: str, output: Path | None, force: bool) -> None:
     if output is None:
         sys.stdout.buffer.write(text.encode())
     else:
-        spare_footage(connection, output)
-        with written_whole(output) as partial:
+        with written_output(connection, output, force) as partial:
             partial.write_bytes(text.encode())
 
 
@@ -174,7 +174,7 @@ def import_judgments(
 
 
 @app.command()
-def export_judgments(output: OutputFile = None, dsn: Dsn = None) -> None:
+def export_judgments(output: OutputFile = None, force: Force = False, dsn: Dsn = None) -> None:
     """Write the judgments that runs are evaluated against, as qrels."""
     with connect(dsn) as connection:
-        _write(connection, scalar(connection, "SELECT reel.judgments_trec()"), output)
+        _write(connection, scalar(connection, "SELECT reel.judgments_trec()"), output, force)

@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -29,11 +30,13 @@ def import_(
     dsn: Dsn = None,
 ) -> None:
     """Import features and labels of moments that were computed elsewhere."""
+    from pgreel.exchange.sources import finder_of, loaded_sources
     from pgreel.formats.moments import read_moments
     from pgreel.ingest.imported import import_moments
 
-    given = read_moments(file, normalize)
     with connect(dsn) as connection:
+        loaded = cache(lambda: finder_of(connection, loaded_sources(connection, collection)))
+        given = read_moments(file, normalize, lambda name: loaded().find(name))
         videos = import_moments(connection, given, collection, feature_set, smooth)
     say(printable(f"Imported {len(given.videos):,} moment(s) of {videos:,} video(s) into collection {collection}."))
     if given.features is not None:
