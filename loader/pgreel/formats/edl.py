@@ -32,6 +32,9 @@ from pgreel_extension.runtime.errors import InputError
 MAX_EVENTS = 999
 _MISMATCH = 2
 """An event whose two lengths differ by this many frames does not fit at all."""
+_ROUNDING = 0.2
+"""What a difference counts for if rounding between two rates explains it. An exact fit still wins over many events."""
+_TIE = 0.5
 
 _Found = list[tuple[Event, Source]]
 
@@ -92,8 +95,8 @@ def read_edl(path: Path, finder: Finder, rate: Fraction | None = None) -> list[C
     countings = shared if from_shotcut else [*shared, *own] if rate else [*own, *shared]
 
     misfits = {each: misfit for each in countings if (misfit := _misfit(found, each)) is not None}
-    least = min(misfits.values(), default=None)
-    chosen, *rivals = [each for each in misfits if misfits[each] == least] or [own[0]]
+    least = min(misfits.values(), default=0)
+    chosen, *rivals = [each for each in misfits if misfits[each] <= least + _TIE] or [own[0]]
     clips = list(_clips(path, found, chosen))
     for rival in (each for each in rivals if from_shotcut or each.rate in likely):
         if any(map(_differ, clips, _clips(path, found, rival))):
@@ -123,8 +126,9 @@ def _misfit(found: _Found, counting: _Counting) -> float | None:
             difference = abs(abs(end - first) * counting.rate / rate - _record_frames(event, counting.rate))
         except InputError:
             return None
-        if event.speed is None:  # Between different rates, a length is rounded to whole frames of either.
-            differences.append(0 if difference < max(rate, counting.rate) / rate else min(float(difference), _MISMATCH))
+        if event.speed is None:
+            is_rounded = 0 < difference < max(rate, counting.rate) / rate
+            differences.append(_ROUNDING if is_rounded else min(float(difference), _MISMATCH))
     if counting.for_sources and not counting.from_file_start and differences.count(_MISMATCH) > len(differences) / 2:
         return None
     return sum(differences)
