@@ -28,7 +28,18 @@ Key = tuple[int, int]
 def match_edits(
     videos: Sequence[Row], raw_codes: Iterable[Row], fetch: Fetch, pause: Callable[[], object]
 ) -> Iterator[tuple[int, float, float, int, float, float, float]]:
-    """The rows for reel.edit_matches. `pause` is called often, and may raise to stop.
+    """The rows for reel.edit_matches. See `find_copies` for the arguments."""
+    durations = {video["video_id"]: video["duration_s"] for video in videos}
+    for video_id, (line, start_s, end_s, score, _) in find_copies(videos, raw_codes, fetch, pause):
+        ends = np.sort(line(np.array([start_s, end_s]))).clip(0, durations[line.video_id]).tolist()
+        if ends[0] < ends[1]:
+            yield line.video_id, ends[0], ends[1], video_id, start_s, end_s, score
+
+
+def find_copies(
+    videos: Sequence[Row], raw_codes: Iterable[Row], fetch: Fetch, pause: Callable[[], object]
+) -> Iterator[tuple[int, Match]]:
+    """Each edit's video_id with each stretch that it copied, in time order. `pause` is called often, and may raise.
 
     Videos have a `video_id`, `duration_s`, `frame_s`, `shape` and `is_edit`. A raw video can be the source of an edit
     if its `rawness` is greater and its `content` differs.
@@ -51,10 +62,7 @@ def match_edits(
             )
 
     for video_id in edits:
-        for line, start_s, end_s, score, is_copy in _best_first(matcher.matches[video_id]):
-            ends = np.sort(line(np.array([start_s, end_s]))).clip(0, matcher.timing[line.video_id].duration_s).tolist()
-            if is_copy and ends[0] < ends[1]:
-                yield line.video_id, ends[0], ends[1], video_id, start_s, end_s, score
+        yield from ((video_id, match) for match in _best_first(matcher.matches[video_id]) if match.is_copy)
 
 
 class _Matcher:
