@@ -14,6 +14,7 @@ from pgreel.database.connection import Connection, scalar
 from pgreel.ingest.features import outdated_features
 from pgreel.ingest.finding import Found
 from pgreel.ingest.job import Job, Outcome, Result, Stamp, fingerprint
+from pgreel.ingest.missing import is_absent
 from pgreel.ingest.store import clear_path
 from pgreel.media.footage import GivenShot
 
@@ -32,7 +33,7 @@ class Planner:
         query = """SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id)
                    WHERE collection = %s"""
         self._old_copies = {Path(row.path): row for row in connection.execute(query, [collection])}
-        self.outdated = outdated_features(connection, collection)
+        self.outdated: dict[int, Any] = {}
         self._new_copies: list[Job] = []
         self._stale_copies: list[Any] = []
         self._roots = {Path(row.directory): row.name for row in connection.execute("TABLE reel._mounted_roots")}
@@ -44,13 +45,17 @@ class Planner:
         """
         jobs, outcomes = [], [Outcome(path, Result.failed, reason) for path, reason in found.unreadable.items()]
         for path, folder in found.files.items():
-            if problem := _unfit(path):
+            if path in self._by_path and is_absent(path):
+                continue  # `report_missing` tells of it.
+            if problem := _path_problem(path):
                 outcomes.append(Outcome(path, Result.failed, problem))
             else:
                 jobs.append(Job(path, *self._locate(path, folder), Stamp.of(path), features, shots_for(path)))
-        jobs = self._identified(jobs)
-        jobs += self._heirs(jobs)
-        homes = self._settle(jobs)
+        jobs = self._with_fingerprints(jobs)
+        jobs += self._surviving_copies(jobs)
+        homes = self._record_moves(jobs)
+        # Only now, because a moved video's subtitle files are beside its new path.
+        self.outdated = outdated_features(self._connection, self._collection)
         self._new_copies = [job for job in jobs if job.fingerprint and homes[job.fingerprint] != job.path]
         seen = {*found.files, *(job.path for job in jobs)}
         self._stale_copies = [row for path, row in self._old_copies.items() if path in seen]
@@ -81,8 +86,8 @@ class Planner:
             self._roots[folder] = scalar(self._connection, "SELECT reel._add_root(%s)", [str(folder)])
         return self._roots[folder], path.relative_to(folder).as_posix()
 
-    def _identified(self, jobs: list[Job]) -> list[Job]:
-        """Add the fingerprints that a decision hangs on. A file whose size occurs nowhere else is surely new."""
+    def _with_fingerprints(self, jobs: list[Job]) -> list[Job]:
+        """Add fingerprints where they are needed. A file whose size occurs nowhere else is new, and is not read."""
         jobs = [replace(job, fingerprint=self._stored_content(job.path, job.stamp)) for job in jobs]
         sizes = Counter([*(job.stamp.size_bytes for job in jobs), *(r.size_bytes for r in self._by_content.values())])
         unsure = [job.path for job in jobs if sizes[job.stamp.size_bytes] > 1 and not job.fingerprint]
@@ -90,8 +95,8 @@ class Planner:
             read = dict(zip(unsure, threads.map(self._content, unsure), strict=True))
         return [replace(job, fingerprint=read[job.path]) if job.path in read else job for job in jobs]
 
-    def _heirs(self, jobs: list[Job]) -> list[Job]:
-        """The known copies of content that has been written over. Its rows move to one, named in this load or not."""
+    def _surviving_copies(self, jobs: list[Job]) -> list[Job]:
+        """Known copies of files that were overwritten. The rows move to such a copy, even if the load omits it."""
         gone = {row.fingerprint for job in jobs for row in self._by_path.get(job.path, ()) if row.status != "failed"}
         gone -= {job.fingerprint for job in jobs}
         return [
@@ -113,7 +118,7 @@ class Planner:
         except OSError:
             return None
 
-    def _settle(self, jobs: list[Job]) -> dict[bytes, Path]:
+    def _record_moves(self, jobs: list[Job]) -> dict[bytes, Path]:
         """Choose the one path that each content is known by, and point stored rows at it."""
         homes: dict[bytes, Path] = {}
         known = {job.path: job.fingerprint for job in jobs}
@@ -127,10 +132,10 @@ class Planner:
                     stayed = (known[old] if old in known else self._content(old)) == job.fingerprint
                     homes[job.fingerprint] = old if stayed else job.path
                 if row and homes[job.fingerprint] == job.path:
-                    self._point(row, job)
+                    self._update_path(row, job)
         return homes
 
-    def _point(self, row: Any, job: Job) -> None:
+    def _update_path(self, row: Any, job: Job) -> None:
         place = (row.root, row.relative_path) if Path(row.path) == job.path else (job.root, job.relative_path)
         if (*place, *job.stamp) != (row.root, row.relative_path, row.size_bytes, row.modified_ns):
             self._connection.execute(
@@ -156,7 +161,7 @@ class Planner:
         return Outcome(job.path, Result.unchanged if row in here else Result.moved)
 
 
-def _unfit(path: Path) -> str | None:
+def _path_problem(path: Path) -> str | None:
     try:
         str(path).encode()
         path.stat()

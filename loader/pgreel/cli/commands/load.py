@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,10 @@ def load(
     collection: Annotated[str, typer.Option(metavar="NAME", help="The collection to load into.")] = "default",
     features: Annotated[
         str | None,
-        typer.Option(metavar="LIST", help="Of color, object, highlights, text.  [default: color,object,highlights]"),
+        typer.Option(
+            metavar="LIST",
+            help="Of color, object, highlights, text, speech, screen_text.  [default: color,object,highlights,text]",
+        ),
     ] = None,
     shots: Annotated[
         Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Take the shots from this list.")
@@ -35,9 +39,18 @@ def load(
         bool, typer.Option("--force", help="Replace a changed file even if that drops judgments, labels or examples.")
     ] = False,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep running, and load files as they arrive.")] = False,
+    settle: Annotated[
+        float | None,
+        typer.Option(metavar="S", help="With --watch: how long a file must stay unchanged first.  [default: 10]"),
+    ] = None,
     dsn: Dsn = None,
 ) -> None:
     """Load footage. Loading again adds only what is new or missing."""
+    if watch and (not paths or shots):
+        raise typer.BadParameter("--watch needs the folders to watch, and takes no --shots")
+    if settle is not None and not (watch and 0 < settle < math.inf):
+        raise typer.BadParameter("--settle goes with --watch, and is a number of seconds above 0")
     from pgreel import ingest
     from pgreel.ingest import workers
 
@@ -46,5 +59,10 @@ def load(
     from pgreel.ingest.load import Request, load
 
     names = None if features is None else features.lower().replace(",", " ").split()
-    if not load(dsn, Request(paths or [], collection, names, shots, exclude or [], jobs, force, scheduler)):
+    request = Request(paths or [], collection, names, shots, exclude or [], jobs, force, scheduler)
+    if watch:
+        from pgreel.ingest.watching import SETTLE_S, keep_loading
+
+        keep_loading(dsn, request, settle or SETTLE_S)
+    elif not load(dsn, request):
         raise typer.Exit(1)
