@@ -23,9 +23,11 @@ def parse_box(text: str | None) -> list[int] | None:
     if text is None:
         return None
     try:
-        x, y, width, height = (int(part) for part in text.split(","))
-    except ValueError:
-        raise typer.BadParameter(f"expected four whole numbers X,Y,W,H, got {text!r}", param_hint="--box") from None
+        x, y, width, height = (round(float(part)) for part in text.strip("{}[]() ").split(","))
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(f"expected four numbers X,Y,W,H, got {text!r}", param_hint="--box") from None
     if max(map(abs, (x, y, width, height))) >= 2**31:
         raise typer.BadParameter(f"{text} is too large for pixels", param_hint="--box")
+    if "." in text and max(x, y, width, height) <= 1:
+        raise typer.BadParameter(f"a box is in pixels, not in shares of the picture; got {text}", param_hint="--box")
     return [x, y, width, height]

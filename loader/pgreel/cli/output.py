@@ -36,6 +36,14 @@ def print_result(cursor: Cursor[Any], format: Format) -> None:
     print_rows([column.name for column in cursor.description or ()], cursor, format)
 
 
+def fetch_for_printing(cursor: Cursor[Any]) -> list[Any]:
+    """The rows as `print_result` reads them, for a caller that also needs them afterwards."""
+    from pgreel.cli.printed_types import load_for_printing
+
+    load_for_printing(cursor)
+    return cursor.fetchall()
+
+
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file is UTF-8, and a terminal shows what it can.
         sys.stdout.reconfigure(encoding=None if format is Format.table else "utf-8", errors="backslashreplace")

@@ -2,12 +2,16 @@ import os
 import re
 import sys
 from codecs import BOM_UTF8
-from typing import Annotated
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from pgreel.cli.exports import Clips, Sheet, check_names, check_targets
 from pgreel.cli.options import Dsn, Output
-from pgreel.cli.output import Format, print_result
+from pgreel.cli.output import Format, fetch_for_printing, print_result, print_rows
+from pgreel.cli.overwriting import Force
 from pgreel.common.messages import say
 from pgreel.database.access import connect, resolve
 from pgreel.database.connection import Connection
@@ -19,21 +23,32 @@ app = typer.Typer()
 @app.command()
 def sql(
     query: Annotated[str | None, typer.Argument(help="Statements to run; - reads them from standard input.")] = None,
+    sheet: Sheet = None,
+    clips: Clips = None,
+    force: Force = False,
     format: Output = Format.table,
     dsn: Dsn = None,
 ) -> None:
-    """Run SQL and print the result. Without a query, open psql."""
+    """Run SQL and print the result. Without a query, open psql.
+
+    --sheet and --clips take the last result. Its rows name a video by video_id, path, shot_id or keyframe_id, and may
+    have start_s, end_s, time_s and box.
+    """
     if query is None:
+        if sheet or clips:
+            raise typer.BadParameter("--sheet and --clips need a QUERY")
         _become_psql(dsn)
         return
     if re.fullmatch(r"[\w./~-]+\.sql", query):
         raise InputError(f"QUERY is the SQL itself; to run a file: pgreel sql - < {query}")
+    check_names(sheet, clips)
     from psycopg import ProgrammingError
     from psycopg.pq import TransactionStatus
     from psycopg.rows import tuple_row
 
     statements = sys.stdin.buffer.read() if query == "-" else query.encode(errors="surrogateescape")
     with connect(dsn, upgraded=False) as connection:
+        check_targets(connection, sheet, clips, force)
         cursor = connection.cursor(row_factory=tuple_row)
         try:
             cursor.execute(statements.removeprefix(BOM_UTF8))
@@ -44,11 +59,43 @@ def sql(
                 raise
             connection.close()  # The server is waiting for a copy.
             raise InputError("for COPY through the client, use --format csv, or \\copy in psql: pgreel sql") from None
+        last = None
         for result in cursor.results():
-            if result.description is not None:
+            if result.description is None:
+                if result.statusmessage:
+                    say(result.statusmessage)
+            elif sheet or clips:
+                last = [column.name for column in result.description], fetch_for_printing(result)
+                with suppress(BrokenPipeError):  # The files are wanted even if `head` has seen enough.
+                    print_rows(*last, format)
+            else:
                 print_result(result, format)
-            elif result.statusmessage:
-                say(result.statusmessage)
+        if sheet or clips:
+            _export(connection, *last or ([], []), sheet, clips, force)
+
+
+def _export(
+    connection: Connection, columns: list[str], rows: list[Any], sheet: Path | None, clips: Path | None, force: bool
+) -> None:
+    from pgreel.exchange.places import check_columns, named, places_of
+
+    check_columns(columns)
+    check_names(sheet, clips, len(rows))
+    if not (places := places_of(connection, named(columns, rows))):
+        say("No row names a video, so no file was written.")
+        return
+    if len(places) < len(rows):
+        say(f"Left out {len(rows) - len(places):,} row(s) without a video.")
+    if sheet:
+        from pgreel.exchange.sheet import write_sheet
+
+        write_sheet(connection, places, sheet, force=force)
+        say(f"Wrote {sheet}.")
+    if clips:
+        from pgreel.exchange.clips import write_clips
+
+        write_clips(connection, [(place.video_id, place.start_s, place.end_s) for place in places], clips, force=force)
+        say(f"Wrote {clips}.")
 
 
 def _wrong_call(connection: Connection, error: Exception) -> str | None:

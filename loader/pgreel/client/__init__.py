@@ -1,0 +1,1 @@
+"""The Python interface: `pgreel.connect`, `pgreel.engine` and `pgreel.show`."""
