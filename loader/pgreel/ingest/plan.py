@@ -33,7 +33,7 @@ class Planner:
         query = """SELECT c.*, size_bytes, fingerprint FROM reel.copies c JOIN reel.files USING (video_id)
                    WHERE collection = %s"""
         self._old_copies = {Path(row.path): row for row in connection.execute(query, [collection])}
-        self.outdated: dict[int, Any] = {}
+        self.outdated: dict[int, set[str]] = {}
         self._new_copies: list[Job] = []
         self._stale_copies: list[Any] = []
         self._roots = {Path(row.directory): row.name for row in connection.execute("TABLE reel._mounted_roots")}

@@ -41,7 +41,7 @@ def keep_loading(dsn: str | None, request: Request, settle_s: float) -> NoReturn
         try:
             if ready.files:
                 load(dsn, replace(request, found=ready))
-            elif has_losses:
+            if has_losses:
                 with connect(dsn) as connection:
                     report_missing(connection, request.collection, request.paths)
             watcher.done(ready)
@@ -65,8 +65,8 @@ class Watcher:
         self._seen: dict[Path, tuple[State, float]] = {}
         """Each file's state, and since when it has had it. Files' own times may come from another clock."""
         self._handled: dict[Path, State] = {}
-        self._losses_due: float | None = clock() + settle_s
-        self._checks_losses = False
+        self._losses_due = [clock() + settle_s]
+        self._looked_at = clock()
         self._unreadable: set[Path] = set()
 
     def look(self) -> tuple[Found, bool]:
@@ -76,8 +76,8 @@ class Watcher:
             say(printable(f"{folder}: {found.unreadable[folder]}"))
         self._unreadable = set(found.unreadable)
         states, now = _states(list(found.files)), self._clock()
-        if self._seen.keys() - states.keys():
-            self._losses_due = now + self._settle_s  # A file that was only moved is loaded by then, and is not gone.
+        if self._seen.keys() != states.keys():
+            self._losses_due.append(now + self._settle_s)  # By then, a file that was only moved has been loaded.
         self._handled = {path: state for path, state in self._handled.items() if path in states}
         self._seen = {
             path: self._seen[path] if path in self._seen and self._seen[path][0] == state else (state, now)
@@ -88,14 +88,13 @@ class Watcher:
             for path, (state, since) in self._seen.items()
             if state != self._handled.get(path) and now >= since + self._settle_s and not _is_being_written(path)
         }
-        self._checks_losses = self._losses_due is not None and now >= self._losses_due
-        return Found(ready), self._checks_losses
+        self._looked_at = now
+        return Found(ready), any(due <= now for due in self._losses_due)
 
     def done(self, ready: Found) -> None:
         """Note that what `look` asked for has been done. A file that failed to load is tried again when it changes."""
         self._handled |= {path: self._seen[path][0] for path in ready.files}
-        if self._checks_losses:
-            self._losses_due = None
+        self._losses_due = [due for due in self._losses_due if due > self._looked_at]
 
 
 def _states(paths: list[Path]) -> dict[Path, State]:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from pgreel.cli.options import Dsn
+from pgreel.database.access import connect
 
 app = typer.Typer()
 
@@ -57,6 +58,7 @@ def load(
     if scheduler is None:
         workers.warm_up(*ingest.WORKER_IMPORTS)
     from pgreel.ingest.load import Request, load
+    from pgreel.ingest.missing import report_missing
 
     names = None if features is None else features.lower().replace(",", " ").split()
     request = Request(paths or [], collection, names, shots, exclude or [], jobs, force, scheduler)
@@ -64,5 +66,7 @@ def load(
         from pgreel.ingest.watching import SETTLE_S, keep_loading
 
         keep_loading(dsn, request, settle or SETTLE_S)
-    elif not load(dsn, request):
-        raise typer.Exit(1)
+    is_complete = load(dsn, request)
+    with connect(dsn) as connection:
+        if not (report_missing(connection, collection, request.paths) and is_complete):
+            raise typer.Exit(1)
