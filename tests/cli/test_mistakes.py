@@ -47,7 +47,8 @@ def test_no_output_replaces_footage_or_the_query(module_pgreel, folder, monkeypa
 
 def test_an_earlier_output_is_replaced(module_pgreel, folder, tmp_path):
     (sheet := tmp_path / "sheet.png").write_text("yesterday")
-    module_pgreel("search", folder / "query.png", "--method", "layout", "--sheet", sheet)
+    for options in ["--force"], []:
+        module_pgreel("search", folder / "query.png", "--method", "layout", "--sheet", sheet, *options)
     assert sheet.read_bytes().startswith(b"\x89PNG")
 
 

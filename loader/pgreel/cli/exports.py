@@ -9,7 +9,9 @@ from pgreel.database.connection import Connection
 from pgreel.database.outputs import check_replaceable
 
 Sheet = Annotated[Path | None, typer.Option("--sheet", metavar="FILE", help="Write a contact sheet: .jpg or .png.")]
-Clips = Annotated[Path | None, typer.Option("--clips", metavar="FILE", help="Write the clips: .mp4, .otio or .edl.")]
+Clips = Annotated[
+    Path | None, typer.Option("--clips", metavar="FILE", help="Write clips: .mp4, .otio, .fcpxml or .edl.")
+]
 
 
 def check_names(sheet: Path | None, clips: Path | None, rows: int = 0) -> None:
