@@ -94,6 +94,7 @@ def test_sources_at_their_own_rates_without_motion_lines(tmp_path, capsys):
     ("between", "below"),
     [
         ("* FROM CLIP NAME: a25.mp4", "* FROM CLIP NAME: Beach Day 01.mp4"),
+        ("* FROM CLIP NAME: a25.mp4", "* FROM\xa0CLIP NAME: Beach\xa0Day 01.mp4"),
         ("", "* FROM CLIP NAME: a25.mp4\n* TO CLIP NAME: Beach Day 01.mp4"),
         ("", "* FROM CLIP NAME: a25.mp4\n* FROM CLIP NAME: Beach Day 01.mp4"),
         ("* FROM CLIP NAME: a25.mp4", "* FROM CLIP NAME: a25.mp4\n* TO CLIP NAME: Beach Day 01.mp4"),

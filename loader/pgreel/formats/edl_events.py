@@ -54,7 +54,7 @@ def read_events(path: Path) -> EventList:
     group: list[Event] = []  # The lines of a transition have one number, and share the notes below them.
     drops = from_shotcut = False
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        line = line.strip()[:2000]
+        line = line.strip()[:2000].replace("\xa0", " ")
         if line.upper().startswith("FCM"):
             drops = "NON" not in line.upper()
         elif _SHOTCUT_TRACK.fullmatch(line):
