@@ -26,7 +26,7 @@ def rough_cut(db, length_s):
 def test_the_weakest_moments_are_trimmed_and_the_order_is_that_of_filming(module_db, videos):
     first, second = videos
     assert rough_cut(module_db, 10) == [(second, 2, 6), (second, 15, 17), (first, 8, 12)]
-    assert rough_cut(module_db, 8.2) == [(second, 2.4, 5.6), (second, 15.48, 16.48), (first, 8, 12)]
+    assert rough_cut(module_db, 8.2) == [(second, 2.64, 5.32), (second, 15.24, 16.76), (first, 8, 12)]
 
 
 @given(st.integers(1, 500))
@@ -34,11 +34,12 @@ def test_the_length_is_met_to_the_frame(module_db, videos, frames):
     assert sum(end - start for _, start, end in rough_cut(module_db, frames / 25)) == pytest.approx(frames / 25)
 
 
-def test_brief_moments_fill_the_length_too(db):
-    add_described(db, [[0]] * 200)
-    db.execute("UPDATE reel.moments SET end_s = start_s + 0.2")
+def test_footage_of_only_brief_moments_makes_a_reel_too(db):
+    for _ in range(30):
+        add_described(db, [[0]])
+    db.execute("UPDATE reel.moments SET end_s = start_s + 1")
     publish(db, "taste", [1])
-    assert (len(rough_cut(db, 30)), len(rough_cut(db, 60))) == (150, 200)
+    assert (len(rough_cut(db, 20)), len(rough_cut(db, 60))) == (20, 30)
 
 
 @pytest.mark.parametrize("length_s", [0, -1, None, float("nan"), 1e12])
@@ -62,5 +63,5 @@ def test_the_length_may_be_a_clock_time(module_pgreel, videos, tmp_path, length)
 
 
 def test_the_command_mentions_a_trained_model_that_was_not_named(module_db, module_pgreel, videos, tmp_path):
-    module_db.execute("INSERT INTO reel.moment_motion SELECT moment_id, start_s FROM reel.moments")
+    module_db.execute("INSERT INTO reel.moment_cues SELECT moment_id, start_s, 0, 0, 0, 0, 0, 0 FROM reel.moments")
     assert "give --model: taste" in module_pgreel("highlights", "cut", "--output", tmp_path / "reel.edl").stderr

@@ -91,7 +91,7 @@ def test_a_name_is_never_sql(db):
     with pytest.raises(errors.DependentObjectsStillExist):
         db.execute("SELECT reel.remove_feature_set(%s)", [name])
     db.execute("SELECT reel.remove_model(%s), reel.remove_feature_set(%s)", [name, name])
-    assert db.execute("SELECT name FROM reel.models").fetchall() == [("motion",)]
+    assert db.execute("SELECT name FROM reel.models").fetchall() == [("motion",), ("standout",)]
     assert scalar(db, "SELECT to_regclass('reel_features.set_1')") is None
 
 
@@ -99,7 +99,6 @@ def test_a_name_is_never_sql(db):
     ("call", "message"),
     [
         ("highlights('nope')", "no model named 'nope'"),
-        ("highlights(NULL)", "no model named NULL"),
         ("highlights('indoor')", "does not rank"),
         ("highlights('motion', 'nope')", "no collection named"),
         ("highlights(k => -1)", "k is the number"),

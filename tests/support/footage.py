@@ -35,6 +35,8 @@ def write_video(path, frames, rate=25, sound=None):
         video = container.add_stream("libx264", rate=rate, options={"preset": "ultrafast", "crf": "20"})
         video.height, video.width = frames[0].shape[:2]
         audio = None if sound is None else container.add_stream("aac", rate=SOUND_RATE, layout="mono")
+        if audio is not None:  # At its default rate, FFmpeg's encoder can loop for ever on a loud tone.
+            audio.codec_context.bit_rate = 48_000
         for picture in frames:
             container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(video.encode())

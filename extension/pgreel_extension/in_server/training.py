@@ -31,12 +31,14 @@ def _without_keeping_locks() -> Iterator[None]:
 def fit_ranker(feature_set: str, collection: str, video_ids: list[int] | None, settings: str | None) -> Any:
     if settings is None:
         raise InputError("the settings of a training are NULL")
-    arguments = plpy.prepare("SELECT * FROM reel._training_moments($1, $2, $3)", ["text", "text", "bigint[]"])
+    arguments = plpy.prepare(
+        "SELECT * FROM reel._training_moments($1, $2, $3, $4)", ["text", "text", "bigint[]", "boolean"]
+    )
+    asked = json.loads(settings)
     with _without_keeping_locks():
-        found = arguments.execute([feature_set, collection, video_ids])[0]
+        found = arguments.execute([feature_set, collection, video_ids, asked["selection"] == "paper"])[0]
         features = _read_features(found["features_query"], found["moment_ids"], found["dimensions"])
 
-    asked = json.loads(settings)
     motion = None if None in found["motions"] else np.array(found["motions"])
     with computing() as tick:
         trained = train(

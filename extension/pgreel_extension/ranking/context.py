@@ -1,4 +1,4 @@
-"""Letting a moment's features speak for its surroundings too."""
+"""Smoothing each moment's features over time."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -35,12 +35,14 @@ class Curve(NamedTuple):
         return values
 
 
-def fetch_curves(connection: Connection, model: str, best: Sequence[Any]) -> list[Curve]:
+def fetch_curves(
+    connection: Connection, model: str | None, best: Sequence[Any], phrase: str | None = None
+) -> list[Curve]:
     """The curves of the first videos among rows of reel.highlights."""
     paths = dict(list({row.video_id: row.path for row in best}.items())[:MAX_VIDEOS])
     query = """SELECT video_id, max(end_s) AS duration_s, array_agg(ARRAY[(start_s + end_s) / 2, h_factor]) AS points
-               FROM reel.moment_scores(%s, video_ids => %s::bigint[]) GROUP BY 1"""
-    found = {row.video_id: row for row in connection.execute(query, [model, list(paths)], binary=True)}
+               FROM reel.moment_scores(%s, video_ids => %s::bigint[], phrase => %s) GROUP BY 1"""
+    found = {row.video_id: row for row in connection.execute(query, [model, list(paths), phrase], binary=True)}
     curves = []
     for video_id, path in paths.items():
         times, scores = np.array(sorted(found[video_id].points)).T

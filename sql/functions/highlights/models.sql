@@ -69,7 +69,7 @@ COMMENT ON FUNCTION reel._lock_model IS 'Keep out other trainings, and everyone 
 CREATE OR REPLACE FUNCTION reel._check_model_name(name text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_name('model', name);
-    SELECT reel._reject(format('the name %L is reserved; choose another', name)) WHERE name IN ('motion', 'indoor')
+    SELECT reel._reject(format('the name %L is reserved; choose another', name)) WHERE name IN ('standout', 'motion', 'indoor')
 $$;
 COMMENT ON FUNCTION reel._check_model_name IS 'Refuse a name that a trained ranker cannot have.';
 
@@ -153,8 +153,8 @@ DECLARE
     old record;
     users text;
 BEGIN
-    IF name = 'motion' THEN
-        PERFORM reel._reject('the model ''motion'' is built in and cannot be removed');
+    IF name IN ('standout', 'motion') THEN
+        PERFORM reel._reject(format('the model %L is built in and cannot be removed', name));
     END IF;
     PERFORM reel._lock_model(name);
     PERFORM reel._check_model(name);

@@ -1,45 +1,107 @@
+CREATE OR REPLACE FUNCTION reel._surroundings(moment_ids bigint[])
+RETURNS TABLE (moment_id bigint, video_id bigint, start_s double precision, end_s double precision, place bigint,
+               frame_rate double precision, duration_s double precision, quality double precision,
+               cuts double precision[], sentences double precision[], words double precision[], look bytea)
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    -- A video that was imported as moments has no rate or length of its own.
+    SELECT m.moment_id, m.video_id, m.start_s, m.end_s, dense_rank() OVER (ORDER BY v.recorded_at, v.path, v.video_id),
+           CASE WHEN v.frame_rate >= 1 THEN v.frame_rate ELSE 25 END, coalesce(v.duration_s, 'Infinity'),
+           coalesce(v.width::float8 * v.height * least(v.frame_rate, 24), 1),
+           ARRAY(SELECT DISTINCT unnest(ARRAY[s.start_s, s.end_s]) FROM reel.shots s
+                 WHERE s.video_id = m.video_id AND s.start_s < m.end_s + 6 AND s.end_s > m.start_s - 6),
+           coalesce(spoken.sentences, '{}'), coalesce(spoken.words, '{}'),
+           (SELECT substr(@extschema:vector@.halfvec_send(@extschema:vector@.avg(d.embedding)), 5)
+            FROM (SELECT k.keyframe_id
+                  FROM reel.shots s JOIN reel.keyframes k USING (shot_id)
+                  WHERE s.video_id = m.video_id AND s.start_s < m.end_s - 0.01 AND s.end_s > m.start_s + 0.01
+                  -- Its own keyframes, or without any the nearest one.
+                  ORDER BY greatest(0, m.start_s - k.time_s, k.time_s - m.end_s) FETCH FIRST ROW WITH TIES) nearest
+            JOIN reel.object_descriptors d USING (keyframe_id))
+    FROM unnest(moment_ids) WITH ORDINALITY AS given (moment_id, number)
+    JOIN reel.moments m USING (moment_id)
+    JOIN reel.videos v USING (video_id)
+    CROSS JOIN LATERAL (
+        SELECT array_agg(DISTINCT ARRAY[l.start_s, l.end_s]) AS sentences,
+               array_agg(ARRAY[coalesce(w.start_s, l.start_s), coalesce(w.end_s, l.end_s)]) AS words
+        FROM reel.speech l LEFT JOIN unnest(l.word_starts_s, l.word_ends_s) w (start_s, end_s) ON true
+        WHERE l.video_id = m.video_id AND l.start_s < m.end_s + 6 AND l.end_s > m.start_s - 6) spoken
+    ORDER BY given.number
+$$;
+COMMENT ON FUNCTION reel._surroundings IS 'What cutting needs to know of moments: their video, the shots and speech round them, and how they look.';
+
+CREATE OR REPLACE FUNCTION reel._choose_clips(
+    moment_ids bigint[], h_factors double precision[], wanted boolean[],
+    length_s double precision, crossfade_s double precision, least_unit double precision
+) RETURNS SETOF reel._clip
+LANGUAGE plpython3u STABLE STRICT ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.in_server.cutting import choose_clips
+return call(choose_clips, moment_ids, h_factors, wanted, length_s, crossfade_s, least_unit)
+$$;
+COMMENT ON FUNCTION reel._choose_clips IS 'The clips of a reel from scored moments. Wanted is true for forced moments, false for excluded ones, and else NULL.';
+
 CREATE OR REPLACE FUNCTION reel.rough_cut(
-    model text DEFAULT 'motion',
+    model text DEFAULT 'standout',
     collection text DEFAULT NULL,
     length_s double precision DEFAULT 60,
-    video_ids bigint[] DEFAULT NULL
+    video_ids bigint[] DEFAULT NULL,
+    phrase text DEFAULT NULL,
+    topic text DEFAULT NULL,
+    include_moments bigint[] DEFAULT NULL,
+    exclude_moments bigint[] DEFAULT NULL,
+    crossfade_s double precision DEFAULT 0
 ) RETURNS TABLE (number integer, video_id bigint, path text, start_s double precision, end_s double precision,
-                 h_factor double precision)
+                 h_factor double precision, moment_ids bigint[])
 LANGUAGE plpgsql VOLATILE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    wanted integer;
-    found_s double precision;
-    moments reel.highlight[];
+    named CONSTANT bigint[] := ARRAY(SELECT DISTINCT unnest(include_moments || exclude_moments));
+    needed integer;
+    pool bigint;
+    scores text;
+    candidates record;
+    clips reel._clip[];
 BEGIN
     PERFORM reel._reject(format('the length is above 0 and at most 86400 seconds; got %s', coalesce(length_s::text, 'NULL')))
     WHERE (length_s > 0 AND length_s <= 86400) IS NOT TRUE;
-    wanted := ceil(length_s / 2) + 10;
-    LOOP
-        SELECT array_agg(h), sum(h.end_s - h.start_s) INTO moments, found_s FROM reel.highlights(model, collection, wanted, video_ids) h;
-        EXIT WHEN (found_s < length_s AND cardinality(moments) = wanted) IS NOT TRUE;
-        wanted := 4 * wanted;
-    END LOOP;
+    PERFORM reel._reject(format('a crossfade lasts from 0 to 1.5 s; got %s', coalesce(crossfade_s::text, 'NULL')))
+    WHERE (crossfade_s BETWEEN 0 AND 1.5) IS NOT TRUE;
+    PERFORM reel._reject(format('there is no moment %s', coalesce(id::text, 'NULL')), 'reel.highlights lists moments with their ids.')
+    FROM unnest(named) id WHERE NOT EXISTS (SELECT FROM reel.moments m WHERE m.moment_id = id);
+    PERFORM reel._reject(format('moment %s is both included and excluded', id))
+    FROM unnest(include_moments) id WHERE id = ANY (exclude_moments);
 
+    needed := ceil(length_s / 3) + 2;
+    pool := greatest(3 * needed, least(12 * needed, 2000)) + 3 * cardinality(named);
+    scores := reel._scores_query(model, collection, video_ids, phrase, topic, pool, only_fitting => true);
+    LOOP
+        -- Of the best moments, those that are among the best of their own video go first, so that many files take part.
+        EXECUTE format($query$
+            WITH best AS (%1$s ORDER BY h_factor DESC, moment_id LIMIT 8 * $3),
+            ranked AS (
+                SELECT moment_id, h_factor, row_number() OVER (ORDER BY h_factor DESC, moment_id) AS place,
+                       row_number() OVER (PARTITION BY video_id ORDER BY h_factor DESC, moment_id) AS place_in_video
+                FROM best WHERE moment_id <> ALL ($4)
+            ), pooled AS (
+                (SELECT moment_id, h_factor FROM ranked ORDER BY place * place_in_video, place LIMIT $3)
+                UNION ALL
+                SELECT id, (SELECT h_factor FROM (%1$s) s WHERE s.moment_id = id) FROM unnest($4) id
+            )
+            SELECT array_agg(moment_id) AS moment_ids, array_agg(h_factor) AS h_factors,
+                   array_agg(CASE WHEN moment_id = ANY ($4) THEN moment_id = ANY ($5) IS TRUE END) AS wanted,
+                   (SELECT count(*) FROM ranked) > $3 AS has_more
+            FROM (SELECT * FROM pooled ORDER BY h_factor DESC NULLS LAST, moment_id) sorted
+            $query$, scores) INTO candidates USING collection, video_ids, pool, named, include_moments;
+        -- Scores of `motion` are speeds, and much smaller than those of other models.
+        clips := ARRAY(SELECT c FROM reel._choose_clips(
+            candidates.moment_ids, candidates.h_factors, candidates.wanted, length_s, crossfade_s,
+            CASE WHEN model = 'motion' AND phrase IS NULL THEN 0.1 ELSE 1 END) c);
+        EXIT WHEN NOT candidates.has_more
+               OR (SELECT sum(c.end_s - c.start_s - crossfade_s) FROM unnest(clips) c) + crossfade_s > length_s - 1.5;
+        pool := 4 * pool;
+    END LOOP;
     RETURN QUERY
-    WITH best AS (
-        SELECT h.*, h.end_s - h.start_s AS own_s, sum(h.end_s - h.start_s) OVER (ORDER BY h.rank) AS so_far_s FROM unnest(moments) h
-    ), chosen AS (
-        -- The weakest moments give up what is too much, but each keeps a second.
-        SELECT b.*, max(b.so_far_s) OVER () - length_s AS excess_s,
-               greatest(0, b.own_s - least(1, length_s / count(*) OVER ())) AS spare_s
-        FROM best b WHERE b.so_far_s - b.own_s < length_s - 0.001
-    ), trimmed AS (
-        SELECT c.*, v.recorded_at, v.frame_rate,
-               round(v.frame_rate * least(c.spare_s, greatest(0, c.excess_s + c.spare_s
-                                                                  - sum(c.spare_s) OVER (ORDER BY c.rank DESC)))) AS frames
-        FROM chosen c JOIN reel.videos v USING (video_id)
-    )
-    SELECT row_number() OVER (ORDER BY t.recorded_at, t.path, t.video_id, t.start_s)::integer, t.video_id, t.path,
-           t.start_s + coalesce(floor(t.frames / 2) / t.frame_rate, 0),
-           t.end_s - coalesce(ceil(t.frames / 2) / t.frame_rate, 0), t.h_factor
-    FROM trimmed t
-    WHERE t.frames IS NULL OR t.frames < t.own_s * t.frame_rate - 0.5
-    ORDER BY 1;
+    SELECT c.number, c.video_id, v.path, c.start_s, c.end_s, c.h_factor, c.moment_ids
+    FROM unnest(clips) c JOIN reel.videos v USING (video_id) ORDER BY c.number;
 END
 $$;
-COMMENT ON FUNCTION reel.rough_cut IS 'The best moments, trimmed to a total length, in the order in which they were filmed.';
+COMMENT ON FUNCTION reel.rough_cut IS 'The clips of a reel: the best moments without repeats, trimmed to a total length, in the order in which they were filmed.';

@@ -1,14 +1,15 @@
-CREATE OR REPLACE FUNCTION reel._labeled(collection text, video_ids bigint[])
+CREATE OR REPLACE FUNCTION reel._labeled(collection text, video_ids bigint[], paper boolean)
 RETURNS TABLE (moment_id bigint, video_id bigint, highlight boolean)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT l.moment_id, l.video_id, l.highlight
-    FROM reel.moment_labels l JOIN reel.files f USING (video_id)
-    WHERE l.highlight IS NOT NULL AND ($1 IS NULL OR f.collection = $1) AND ($2 IS NULL OR l.video_id = ANY ($2))
+    SELECT l.moment_id, l.video_id, label
+    FROM reel.moment_labels l JOIN reel.files f USING (video_id),
+         LATERAL (SELECT CASE WHEN paper THEN l.paper_highlight ELSE l.highlight END) chosen (label)
+    WHERE label IS NOT NULL AND ($1 IS NULL OR f.collection = $1) AND ($2 IS NULL OR l.video_id = ANY ($2))
 $$;
-COMMENT ON FUNCTION reel._labeled IS 'The moments with a label in a collection or some videos.';
+COMMENT ON FUNCTION reel._labeled IS 'The moments with a label in a collection or some videos, by the paper''s rule or by pgreel''s.';
 
 CREATE OR REPLACE FUNCTION reel._training_moments(
-    feature_set text, collection text, video_ids bigint[],
+    feature_set text, collection text, video_ids bigint[], paper boolean,
     OUT moment_ids bigint[], OUT moment_video_ids bigint[], OUT highlights boolean[], OUT motions double precision[],
     OUT dimensions integer, OUT features_query text
 ) LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -17,19 +18,22 @@ DECLARE
 BEGIN
     EXECUTE format('LOCK TABLE %s IN ACCESS SHARE MODE', relation);
     PERFORM reel._check_snapshot(relation);
-    PERFORM reel._check_described(feature_set, NULL, ARRAY(SELECT DISTINCT l.video_id FROM reel._labeled(collection, video_ids) l));
+    PERFORM reel._check_described(feature_set, NULL,
+                                  ARRAY(SELECT DISTINCT l.video_id FROM reel._labeled(collection, video_ids, paper) l), relation);
     EXECUTE format($query$
         SELECT array_agg(moment_id), array_agg(video_id), array_agg(highlight), array_agg(motion)
         FROM (SELECT *
               FROM (SELECT l.*, m.motion, bool_or(l.highlight) OVER video AND NOT bool_and(l.highlight) OVER video AS has_pairs
-                    FROM reel._labeled($1, $2) l JOIN %s USING (moment_id) LEFT JOIN reel.moment_motion m USING (moment_id)
+                    FROM reel._labeled($1, $2, $3) l JOIN %s USING (moment_id) LEFT JOIN reel.moment_motion m USING (moment_id)
                     WINDOW video AS (PARTITION BY l.video_id)) described
               WHERE has_pairs ORDER BY video_id, moment_id) usable
-        $query$, relation) INTO moment_ids, moment_video_ids, highlights, motions USING collection, video_ids;
+        $query$, relation) INTO moment_ids, moment_video_ids, highlights, motions USING collection, video_ids, paper;
     IF moment_ids IS NULL THEN
         PERFORM reel._reject(
             'no labeled video has both a highlight and a moment that was left out, so there is nothing to compare',
-            'A highlight is a moment of about 4 s of which at least 70% was kept. See reel.moment_labels.');
+            CASE WHEN paper THEN 'Under the selection ''paper'', a highlight is a moment of about 4 s of which at least 70% was kept. '
+                                 || 'The default selection also learns from shorter clips.'
+                 ELSE 'A highlight is a moment that holds a kept clip, or was mostly kept. See reel.moment_labels.' END);
     END IF;
     SELECT s.dimensions, format(
         'SELECT string_agg(%s, '''' ORDER BY wanted.place) AS packed
@@ -121,7 +125,7 @@ BEGIN
     PERFORM reel._reject('latent is true or false, not NULL') WHERE latent IS NULL;
     PERFORM reel._reject(format('lambda lies between 1e-6 and 1e4, unlike %s', lambda)) WHERE lambda NOT BETWEEN 1e-6 AND 1e4;
 
-    labeled_video := (SELECT min(l.video_id) FROM reel._labeled(collection, video_ids) l);
+    labeled_video := (SELECT min(l.video_id) FROM reel._labeled(collection, video_ids, selection = 'paper') l);
     IF labeled_video IS NULL THEN
         PERFORM reel._reject(
             format('no moment is labeled in %s', CASE WHEN video_ids IS NULL THEN coalesce('collection ' || quote_literal(collection), 'any collection') ELSE 'these videos' END),

@@ -23,11 +23,13 @@ def match(
     timeline: Annotated[
         list[Path] | None,
         typer.Option(
-            metavar="FILE", exists=True, dir_okay=False, help="What was kept: .otio, .edl or .csv. May be repeated."
+            metavar="FILE",
+            exists=True,
+            help="What was kept: .fcpxml, .xml, .otio, .edl, .kdenlive, .mlt or .csv. May be repeated.",
         ),
     ] = None,
     fps: Annotated[
-        str | None, typer.Option(metavar="RATE", help="The frame rate of an EDL's timeline.  [default: its sources']")
+        str | None, typer.Option(metavar="RATE", help="The frame rate of an EDL's project.  [default: worked out]")
     ] = None,
     format: Output = Format.table,
     dsn: Dsn = None,

@@ -7,7 +7,6 @@ from pgreel.cli.options import Dsn, Output
 from pgreel.cli.output import Format, print_result
 from pgreel.common.messages import printable, say
 from pgreel.database.access import connect
-from pgreel.database.connection import Connection, scalar
 
 app = typer.Typer()
 
@@ -38,7 +37,7 @@ def train(
     ] = Method.ranking,
     latent: Annotated[bool, typer.Option(help="Allow that a loose edit holds only one true highlight.")] = True,
     selection: Annotated[
-        Selection, typer.Option(help="Choose among models on held-out videos, or by training accuracy.")
+        Selection, typer.Option(help="Choose among models on held-out videos; or as the paper does, with its labels.")
     ] = Selection.cross_validation,
     lambda_: Annotated[
         float | None, typer.Option("--lambda", help="Try only this λ, not ten from 0.001 to 10.")
@@ -68,10 +67,3 @@ def remove(name: str, dsn: Dsn = None) -> None:
     with connect(dsn) as connection:
         connection.execute("SELECT reel.remove_model(%s)", [name])
     say(printable(f"Removed model {name}."))
-
-
-def mention_trained(connection: Connection, model: str) -> None:
-    """For a user who has trained a model, and may have forgotten to name it."""
-    query = "SELECT string_agg(name, ', ' ORDER BY name) FROM reel.models WHERE feature_set IS NOT NULL"
-    if model == "motion" and (trained := scalar(connection, query)):
-        say(printable(f"Ranked by the built-in model motion. For a trained one, give --model: {trained}"))

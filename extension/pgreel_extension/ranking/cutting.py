@@ -1,0 +1,218 @@
+"""Choosing the clips of a reel from scored moments: the best ones, without repeats, and of the length asked for."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgreel_extension.ranking.context import unit_rows
+from pgreel_extension.ranking.cut_points import REACH_S, Range, Take
+from pgreel_extension.ranking.repeats import Frames, shared_s
+
+LEAST_S = 1.5
+OTHER_VIEW, SAME_VIEW = 0.55, 0.8
+"""Cosines between the looks of two moments."""
+MOST_PENALTY, FILE_USE, OVERLAP_PENALTY = 2.2, 0.25, 1.25
+"""In units of the score: what a moment loses if the reel is full of its view, how a clip of its file counts beside
+one of its view, and what it loses for owing part of its score to a moment that is already in the reel."""
+WEAK_WEIGHT = 3
+"""A score below zero counts so many times, so that the wish for variety does not bring in spoiled footage."""
+BETTER_COPY = 1.2
+_COMPARED = 10
+
+
+@dataclass(eq=False)
+class Moment:
+    moment_id: int
+    take: Take
+    start_s: float
+    end_s: float
+    score: float | None
+    """None for one that the user named, and that was not ranked."""
+    look: NDArray[np.float32]
+    """The mean embedding of its keyframes, or zeros."""
+    wanted: bool | None = None
+    """True if the user forced it in, and False if they left it out."""
+
+
+@dataclass(eq=False)
+class Clip:
+    take: Take
+    range: Range
+    moments: list[Moment] = field(default_factory=list)
+
+    @property
+    def length_s(self) -> float:
+        return self.range[1] - self.range[0]
+
+    @property
+    def best(self) -> Moment:
+        return max(self.moments, key=lambda moment: -np.inf if moment.score is None else moment.score)
+
+    @property
+    def is_forced(self) -> bool:
+        return any(moment.wanted for moment in self.moments)
+
+
+def plan_reel(
+    moments: Sequence[Moment],
+    length_s: float,
+    crossfade_s: float,
+    least_unit: float,
+    frames_of: Callable[[Moment], Frames | None],
+    tick: Callable[[], object] = lambda: None,
+) -> list[Clip]:
+    """The clips in playing order. `least_unit` is a difference in score that always matters."""
+    least_s = min(max(LEAST_S, 2 * crossfade_s), length_s)
+    # Footage that has only brief shots still makes a reel.
+    for tidy in True, False:
+        reel = _Reel(moments, least_s if tidy else 0, crossfade_s, least_unit, frames_of)
+        reel.fill(length_s, tick)
+        if reel.clips:
+            break
+    clips = _trimmed(reel.clips, reel.length_s - length_s, least_s, crossfade_s)
+    return _without_jump_cuts(sorted(clips, key=lambda clip: (clip.take.order, clip.range)))
+
+
+class _Reel:
+    def __init__(
+        self,
+        moments: Sequence[Moment],
+        least_s: float,
+        crossfade_s: float,
+        least_unit: float,
+        frames_of: Callable[[Moment], Frames | None],
+    ) -> None:
+        self._moments, self._least_s, self._crossfade_s, self._frames_of = moments, least_s, crossfade_s, frames_of
+        self._looks = unit_rows(np.array([moment.look for moment in moments]))
+        self._videos, self._starts, self._ends, self._qualities = np.array(
+            [(each.take.video_id, each.start_s, each.end_s, each.take.quality) for each in moments]
+        ).T
+        scores = np.array([moment.score or 0.0 for moment in moments])
+        self._values = np.where(scores < 0, WEAK_WEIGHT * scores, scores) / max(least_unit, scores.std())
+        self._open = np.array([moment.wanted is None for moment in moments])
+        self._taken = np.array([moment.wanted is not None for moment in moments])
+        self._uses, self._overlaps = np.zeros(len(moments)), np.zeros(len(moments), bool)
+        self._by_take: dict[Take, list[Clip]] = defaultdict(list)
+        self.length_s = crossfade_s
+
+    @property
+    def clips(self) -> list[Clip]:
+        return [clip for clips in self._by_take.values() for clip in clips]
+
+    def fill(self, length_s: float, tick: Callable[[], object]) -> None:
+        for number, moment in enumerate(self._moments):
+            if moment.wanted:
+                self._add(number, self._tidied(moment) or (moment.start_s, moment.end_s))
+        while self._open.any() and (self.length_s < length_s - 0.001 or not self._by_take):
+            tick()
+            penalties = MOST_PENALTY * -np.expm1(-self._uses) + OVERLAP_PENALTY * self._overlaps
+            number = int(np.where(self._open, self._values - penalties, -np.inf).argmax())
+            self._open[number] = False
+            if (number := self._best_copy(number)) < 0:
+                continue
+            moment = self._moments[number]
+            if (found := self._tidied(moment)) and not moment.take.is_barred(*found) and not self._is_repeat(number):
+                self._add(number, found)
+
+    def _tidied(self, moment: Moment) -> Range | None:
+        if not self._least_s:
+            return moment.start_s, moment.end_s
+        start_s, end_s = moment.take.without_flashes(moment.start_s, moment.end_s)
+        if end_s - start_s < self._least_s - 0.001:
+            return None
+        return moment.take.between_words(start_s, end_s, self._least_s)
+
+    def _add(self, number: int, found: Range) -> None:
+        moment = self._moments[number]
+        clip, clips = Clip(moment.take, found, [moment]), self._by_take[moment.take]
+        neighbors = [other for other in clips if moment.take.joins(other.range, found)]
+        for other in neighbors:
+            clips.remove(other)
+            self.length_s -= other.length_s - self._crossfade_s
+            clip.range = min(clip.range[0], other.range[0]), max(clip.range[1], other.range[1])
+            clip.moments += other.moments
+        clips.append(clip)
+        self.length_s += clip.length_s - self._crossfade_s
+        same_video = self._videos == self._videos[number]
+        self._uses += _same_view(self._looks @ self._looks[number]) + FILE_USE * same_video
+        self._overlaps |= same_video & (self._starts < moment.end_s) & (moment.start_s < self._ends)
+        self._taken[number] = True
+
+    def _best_copy(self, number: int) -> int:
+        """The moment itself, or the same footage in a better file; -1 if that has had its turn."""
+        better = self._qualities >= BETTER_COPY * self._qualities[number]
+        if not (copies := self._copies(number, better)):
+            return number
+        copy = max(copies, key=lambda other: (self._qualities[other], copies[other]))
+        was_open, self._open[copy] = self._open[copy], False
+        return copy if was_open else -1
+
+    def _is_repeat(self, number: int) -> bool:
+        """Whether it shows again what is in the reel, or what the user left out."""
+        same_video = self._videos == self._videos[number]
+        is_neighbor = same_video & (self._starts <= self._ends[number]) & (self._starts[number] <= self._ends)
+        return bool(self._copies(number, self._taken & ~is_neighbor))
+
+    def _copies(self, number: int, among: NDArray[np.bool_]) -> dict[int, float]:
+        """The seconds that it shares with those that look most like it. A proxy also has the same times."""
+        others = np.flatnonzero(among)
+        if not len(others) or (own := self._frames_of(self._moments[number])) is None:
+            return {}
+        likeness = self._looks[others] @ self._looks[number] + 0.3 * (
+            np.abs(self._starts[others] - self._starts[number]) < 3
+        )
+        copies = {}
+        for other in others[np.argsort(-likeness)[:_COMPARED]].tolist():
+            if (frames := self._frames_of(self._moments[other])) is not None and (seconds := shared_s(own, frames)):
+                copies[other] = seconds
+        return copies
+
+
+def _same_view(cosines: NDArray[np.float32]) -> NDArray[np.float64]:
+    return np.interp(cosines, (OTHER_VIEW, SAME_VIEW), (0, 1))
+
+
+def _trimmed(clips: list[Clip], excess_s: float, least_s: float, crossfade_s: float) -> list[Clip]:
+    """The weakest clips give up what is too much. Forced ones stay whole, and so do words."""
+    free = sorted((clip for clip in clips if not clip.is_forced), key=lambda clip: clip.best.score or 0)
+    if len(clips) > 1 and free and excess_s > 0.001 + sum(max(0, clip.length_s - least_s) for clip in free):
+        clips = [clip for clip in clips if clip is not free[0]]
+        return _trimmed(clips, excess_s - free[0].length_s + crossfade_s, least_s, crossfade_s)
+    for mind_words in True, False:
+        for clip in free:
+            spare = int((clip.length_s - least_s) * clip.take.rate + 1e-6)
+            if (frames := min(round(excess_s * clip.take.rate), spare)) > 0:
+                before_s, middle_s = clip.length_s, (clip.best.start_s + clip.best.end_s) / 2
+                clip.range = clip.take.shortened(clip.range, frames, middle_s, mind_words)
+                excess_s -= before_s - clip.length_s
+        if excess_s <= REACH_S:
+            break
+    return clips
+
+
+def _without_jump_cuts(clips: list[Clip]) -> list[Clip]:
+    """Where two neighbors show one view, move the nearest clip of another video between them."""
+    for place in range(1, len(clips)):
+        if not _jumps(clips[place - 1], clips[place]):
+            continue
+        own = clips[place].take
+        later = next(
+            (n for n in range(place + 1, min(place + _COMPARED, len(clips))) if clips[n].take is not own), None
+        )
+        earlier = next((n for n in range(place - 2, max(place - _COMPARED, -1), -1) if clips[n].take is not own), None)
+        for other in later, earlier:
+            if other is None or _jumps(clips[place - 1], clips[other]) or _jumps(clips[other], clips[place]):
+                continue
+            if 0 < other < place and _jumps(clips[other - 1], clips[other + 1]):
+                continue
+            clips.insert(place if other > place else place - 1, clips.pop(other))
+            break
+    return clips
+
+
+def _jumps(first: Clip, second: Clip) -> bool:
+    last, coming = max(first.moments, key=lambda each: each.end_s), min(second.moments, key=lambda each: each.start_s)
+    return bool(unit_rows(last.look) @ unit_rows(coming.look) > (OTHER_VIEW + SAME_VIEW) / 2)
