@@ -14,13 +14,11 @@ from pgreel.ingest.features.color import PACK_COLUMNS
 from pgreel.media.decoding.reader import open_video
 from pgreel_extension.color.descriptors import Descriptors, channels
 from pgreel_extension.color.dominant import describe_tiles
-from pgreel_extension.color.layout import color_layout
 from pgreel_extension.color.packs import KeyframeTiles, pack_all
 from pgreel_extension.images.pictures import encode_jpeg
 
+from ._archive import KEYFRAMES, PER_VIDEO, add_archive, shot_of
 from ._harness import report, seconds
-
-KEYFRAMES, SHOTS, VIDEOS = 1_145_775, 471_526, 244
 
 # What the paper ran for each row: Caliph & Emir's distance, which converts no colors and so is cheaper than ours.
 PAPERS_DISTANCE = """
@@ -56,11 +54,6 @@ def perturbed(random, real):
     return tiles._replace(colors=(colors.clip(0, 31) << [10, 5, 0]).sum(axis=2).astype(np.uint16))
 
 
-def shot_of(keyframe, per_video):
-    """Numbers from 0, with the paper's number of keyframes to a shot."""
-    return keyframe // per_video * per_video + keyframe % per_video * SHOTS // KEYFRAMES
-
-
 def varied_packs(real, count, per_video):
     """Packs that differ in every color. To save time, they repeat the sizes and shares of a few thousand keyframes."""
     random = np.random.default_rng(0)
@@ -82,26 +75,10 @@ def varied_packs(real, count, per_video):
             yield video, first - 1, pack
 
 
-def fill(db, real, layouts, count, per_video):
+def fill(db, real, count, per_video):
     """Replace all footage by `count` keyframes, and return the number of tiles."""
     videos = max(1, count // per_video)
-    db.execute("CREATE TEMPORARY TABLE layouts (number integer, codes smallint[])")
-    db.cursor().executemany("INSERT INTO layouts VALUES (%s, %s)", enumerate(layouts))
-    db.execute(f"""
-        SET client_min_messages = warning;
-        SET session_replication_role = replica;
-        TRUNCATE reel.collections, reel.roots CASCADE;
-        INSERT INTO reel.collections VALUES ('synthetic');
-        INSERT INTO reel.roots VALUES ('nowhere', '/nowhere');
-        INSERT INTO reel.files (video_id, collection, root, relative_path, features, status)
-        SELECT n, 'synthetic', 'nowhere', n || '.mp4', '{{color}}', 'loaded' FROM generate_series(0, {videos - 1}) n;
-        INSERT INTO reel.keyframes (keyframe_id, shot_id, video_id, frame, time_s, area, color_layout)
-        SELECT n, n - place + place * {SHOTS} / {KEYFRAMES}, n / {per_video}, n, n, '{{8,8,1008,560}}', l.codes
-        FROM generate_series(0, {videos * per_video - 1}) n CROSS JOIN mod(n::bigint, {per_video}) place
-        JOIN layouts l ON l.number = n % {len(layouts)};
-        INSERT INTO reel.shots (shot_id, video_id, number, start_frame, end_frame, start_s, end_s)
-        SELECT shot_id, video_id, shot_id, min(frame), max(frame) + 1, min(time_s), max(time_s) + 1
-        FROM reel.keyframes GROUP BY 1, 2 ORDER BY 1""")
+    add_archive(db, videos, per_video, "color")
     copy_rows(db, "tile_packs", PACK_COLUMNS, varied_packs(real, videos * per_video, per_video))
     db.execute("VACUUM (ANALYZE) reel.files, reel.shots, reel.keyframes, reel.tile_packs")
     db.execute("CHECKPOINT")
@@ -143,18 +120,17 @@ def run(bench):
     report("66 descriptors of a keyframe, CPU", each, "ms", 46, "reference software, measured earlier")
     report("colors in a tile", Descriptors.joined(real).counts().mean())
 
-    layouts = [color_layout(frame) for frame in frames]
     images = [encode_jpeg(frame[120:240, 256:384]) for frame in frames[:: len(frames) // 8 + 1]]
     count = bench.scaled(KEYFRAMES)
     shapes = (
-        ("long videos", count, min(count, KEYFRAMES // VIDEOS + 1)),
+        ("long videos", count, min(count, PER_VIDEO)),
         ("clips of ten keyframes", count, 10),
         ("stills, a tenth as many", count // 10, 1),
     )
     peers = None
     for name, keyframes, per_video in shapes:
         with bench.connect() as db:
-            tiles = fill(db, real, layouts, keyframes + per_video // 2, per_video)
+            tiles = fill(db, real, keyframes + per_video // 2, per_video)
         with bench.connect() as db:
             times = search_times(db, images)
             memory = resident_megabytes(db.info.backend_pid)
@@ -166,5 +142,3 @@ def run(bench):
             report("  a tile on disk", scalar(db, "SELECT pg_total_relation_size('reel.tile_packs')") / tiles, "bytes")
             report("  the backend's memory, with libraries", memory["RssAnon"] + memory["RssFile"], "MB")
             report("  its peak, with the shared buffers that it touched", memory["VmHWM"], "MB")
-            for k in 20, 1000:
-                report(f"  the top {k:,} by layout", np.mean(search_times(db, images[:2], "layout", k)), "s")

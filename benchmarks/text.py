@@ -1,89 +1,93 @@
-"""Text search: encoding a keyframe beside the publisher's model, and searching 200,000 keyframes beside a scan."""
+"""Text search: encoding a keyframe beside the publisher's model, and searching at the paper's size beside a scan."""
 
 import statistics
 from itertools import product
 
 import numpy as np
 import psutil
-from pgvector import HalfVector
 
+from benchmarks._archive import PER_VIDEO, VIDEOS, add_archive, compare, costs, shot_of
 from benchmarks._harness import report, seconds
 from benchmarks._siglip_publisher import ask_publisher
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
-from pgreel.database.copy import copy_rows
 from pgreel.ingest.features import text as feature
 from pgreel_extension.images.pictures import read_picture
-from pgreel_extension.text.siglip import embed_picture
+from pgreel_extension.text.siglip import WIDTH, embed_picture
 
 SUBJECTS = "a dragon", "a red car", "people talking", "a shop sign", "a dog", "a cup of coffee"
 PHRASES = [" ".join(each) for each in product(SUBJECTS, ["in the sky", "at night", "on a street", "indoors"])]
-VIDEO_KEYFRAMES, SHOT_KEYFRAMES = 400, 2
+SEARCH = "SELECT shot_id FROM reel.search_text(%s, k => 100)"
+# A row of COPY's binary format: the number of fields, and each field after its length.
+ROW = np.dtype(
+    [
+        ("fields", ">i2"),
+        ("ids", [("size", ">i4"), ("id", ">i8")], 4),
+        ("size", ">i4"),
+        ("dims", ">i2", 2),
+        ("vector", ">f2", WIDTH),
+    ]
+)
 
 
-def synthetic(real, count, clustered):
-    """Vectors with the mean and covariance of the real ones: blends of three, or without any cluster."""
-    random, mean = np.random.default_rng(0), real.mean(0)
-    for _ in range(count // VIDEO_KEYFRAMES):
-        weights = random.standard_normal((VIDEO_KEYFRAMES, len(real)), np.float32)
-        if clustered:
-            weights = np.abs(weights) * (random.random(weights.shape).argsort() < 3)
-        batch = mean + weights / np.linalg.norm(weights, axis=1, keepdims=True) @ (real - mean)
-        yield from batch / np.linalg.norm(batch, axis=1, keepdims=True)
+def synthetic_video(random, real, shots):
+    """Gaussian vectors with the mean and covariance of the real ones, which is harder than clusters.
+
+    The keyframes of a shot differ about as in films: three in ten have a cosine under 0.9 with the first.
+    """
+    mean, (_, shots) = real.mean(0), np.unique(shots, return_inverse=True)
+    spread = random.uniform(0.1, 0.6, shots.max() + 1).astype(np.float32)[shots, None]
+    shared = random.standard_normal((shots.max() + 1, len(real)), np.float32)[shots]
+    weights = np.sqrt(1 - spread**2) * shared + spread * random.standard_normal(shared.shape, np.float32)
+    vectors = mean + weights @ ((real - mean) / np.float32(np.sqrt(len(real))))
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def add_keyframes(connection, count):
-    connection.execute("INSERT INTO reel.collections (name) VALUES ('default')")
-    connection.execute(
-        """WITH files AS (
-               INSERT INTO reel.files (collection, relative_path, status, features)
-               SELECT 'default', n, 'loaded', '{text}' FROM generate_series(1, %s) n RETURNING video_id),
-           shots AS (
-               INSERT INTO reel.shots (video_id, number, start_frame, end_frame, start_s, end_s)
-               SELECT video_id, n, n, n + 1, n, n + 1 FROM files, generate_series(1, %s) n ORDER BY 1, 2 RETURNING *)
-           INSERT INTO reel.keyframes (shot_id, video_id, frame, time_s, area)
-           SELECT shot_id, video_id, number, number, '{0,0,1,1}' FROM shots, generate_series(1, %s) ORDER BY 1""",
-        [count // VIDEO_KEYFRAMES, VIDEO_KEYFRAMES // SHOT_KEYFRAMES, SHOT_KEYFRAMES],
-    )
-    return connection.execute("SELECT keyframe_id, shot_id, video_id FROM reel.keyframes ORDER BY 1").fetchall()
+def fill(db, real, videos, network_id):
+    add_archive(db, videos, PER_VIDEO, "text")
+    random, rows = np.random.default_rng(0), np.zeros(PER_VIDEO, ROW)
+    rows["fields"], rows["ids"]["size"], rows["size"], rows["dims"] = 5, 8, 4 + 2 * WIDTH, (WIDTH, 0)
+    with db.cursor().copy(
+        f"COPY reel.text_descriptors ({', '.join(feature.COLUMNS)}) FROM STDIN (FORMAT binary)"
+    ) as copy:
+        copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
+        for video in range(videos):
+            keyframes = video * PER_VIDEO + np.arange(PER_VIDEO)
+            rows["ids"]["id"] = np.column_stack(np.broadcast_arrays(keyframes, shot_of(keyframes), video, network_id))
+            rows["vector"] = synthetic_video(random, real, shot_of(keyframes))
+            copy.write(rows.tobytes())
+        copy.write(b"\xff\xff")
+    db.execute("VACUUM (ANALYZE) reel.files, reel.shots, reel.keyframes, reel.text_descriptors")
 
 
-def search_all(connection):
-    """The 100 best shots for each phrase, and the median time."""
-    found, query = [], "SELECT ARRAY(SELECT shot_id FROM reel.search_text(%s, k => 100))"
-    times = [seconds(lambda each=each: found.append(set(scalar(connection, query, [each])))) for each in PHRASES]
-    return found, 1000 * statistics.median(times)
+def measure_search(db, real, videos, network_id):
+    fill(db, real, videos, network_id)
+    phrases = [[each] for each in PHRASES]
+    encode = "SELECT FROM reel._encode_phrases(ARRAY[%s], '{f}')"
+    encoding = [seconds(lambda each=each: db.execute(encode, each)) for each in phrases]
+    report("encoding a new phrase, which the searches below leave out", 1000 * statistics.median(encoding), "ms")
+    exact, scan = costs(db, SEARCH, phrases[::3])
+    report(f"indexing {videos * PER_VIDEO:,} keyframes", seconds(lambda: indexes.build(db, "text")), "s")
+    size = scalar(db, "SELECT size_bytes FROM reel.indexes('text')")
+    report("the index, for a keyframe", size / (videos * PER_VIDEO), "bytes")
+    found, ours = costs(db, SEARCH, phrases)
+    compare("the top 100", ours, scan)
+    report("recall at 100", np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(found[::3], exact, strict=True)]))
 
 
 def run(bench):
-    paths = sorted((bench.data / "logos" / "collection").iterdir())[: bench.scaled(500)]
-    with bench.connect() as connection:
+    paths = sorted((bench.data / "logos" / "collection").iterdir())[:300]
+    with bench.connect() as db:
         text = feature.Text()
-        text.prepare(connection)
-        session, real, times = text.network.session(connection), [], []
+        text.prepare(db)
+        session, real, times = text.network.session(db), [], []
         for picture in (read_picture(path.read_bytes()) for path in paths):
             times.append(seconds(lambda picture=picture: real.append(embed_picture(session, picture))))
         peer = (published := ask_publisher(paths[:12])) and 1000 * statistics.median(published["seconds"])
         report("encoding a keyframe on one core", 1000 * statistics.median(times[:12]), "ms", peer, "PyTorch")
+        measure_search(db, np.array(real), bench.scaled(VIDEOS), text.network.network_id)
 
-        keyframes = add_keyframes(connection, bench.scaled(200_000))
-        for clustered, kind in (True, "blends of pictures"), (False, "vectors without clusters"):
-            indexes.drop(connection, "text")
-            connection.execute("TRUNCATE reel.text_descriptors")
-            embeddings = map(HalfVector, synthetic(np.array(real), len(keyframes), clustered))
-            rows = ((*ids, text.network.network_id, each) for ids, each in zip(keyframes, embeddings, strict=True))
-            copy_rows(connection, "text_descriptors", feature.COLUMNS, rows)
-            connection.execute("VACUUM ANALYZE")
-            exact, exact_ms = search_all(connection)
-            indexes.build(connection, "text")
-            found, ms = search_all(connection)
-            report(f"warm search among {len(keyframes):,} {kind}", ms, "ms", exact_ms, "without the index")
-            report("  recall at 100", np.mean([len(a & b) / len(b) for a, b in zip(found, exact, strict=True)]))
-
-    with bench.connect() as connection:
-        first = seconds(lambda: connection.execute("SELECT * FROM reel.search_text('a lighthouse', k => 100)"))
-        report("first search on a connection", first, "s")
-        memory = psutil.Process(connection.info.backend_pid).memory_info()
-        report(
-            "memory that it then holds, besides shared buffers and libraries", (memory.rss - memory.shared) / 1e6, "MB"
-        )
+    with bench.connect() as db:
+        report("first search on a connection", seconds(lambda: db.execute(SEARCH, ["a lighthouse"])), "s")
+        memory = psutil.Process(db.info.backend_pid).memory_info()
+        report("its memory then, besides shared buffers and libraries", (memory.rss - memory.shared) / 1e6, "MB")

@@ -86,7 +86,7 @@ def test_ruling_out_far_layouts_loses_no_near_one(db, steps):
         layouts = (15 + steps).tolist()
         update = "UPDATE reel.keyframes SET color_layout = %s::smallint[] WHERE keyframe_id = %s"
         db.cursor().executemany(update, zip(layouts, video.keyframe_ids, strict=True))
-        db.execute("ANALYZE reel.keyframes")  # Only a large table is sampled.
+        db.execute("SELECT reel._pack_layouts(%s)", [[video.video_id] if layouts[0][0] % 2 else []])
         db.execute("INSERT INTO reel.keyframe_pictures SELECT unnest(%s), ''", [video.keyframe_ids[:10]])
         for keyframe_id, layout in zip(video.keyframe_ids[:10], layouts, strict=False):
             search = "SELECT shot_id FROM reel.search_keyframe(%s, NULL, 'layout', k => 11, video_ids => %s)"

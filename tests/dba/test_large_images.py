@@ -84,3 +84,8 @@ def test_a_timeout_stops_the_tracing_of_many_images(module_db):
     with pytest.raises(psycopg.errors.QueryCanceled), module_db.transaction():
         module_db.execute("SET LOCAL statement_timeout = '300ms'")
         module_db.execute(query, [image, 500])
+
+
+def test_a_file_name_is_told_from_a_file():
+    with pytest.raises(InputError, match="a file's name"):
+        queries.read_query(b"/home/ann/logo.PNG")

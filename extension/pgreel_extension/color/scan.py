@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from pgreel_extension.color.descriptors import MAX_COLORS, Descriptors, palette, similarity
 from pgreel_extension.color.packs import HEADER_BYTES, MALFORMED, PER_KEYFRAME
+from pgreel_extension.runtime.best_shots import CANDIDATE, BestShots
 from pgreel_extension.runtime.compiled import entry, inner
 from pgreel_extension.runtime.errors import InputError
 
 Array = NDArray[Any]
 
-FOUND = np.dtype([("squared", "f8"), ("shot_id", "i8"), ("keyframe_id", "i8"), ("tile", "i8")])
 _ROUNDING = 1e-5
 """More than single precision can add to a bound."""
 _MAX_TILES = 2**16 + 272
@@ -40,8 +40,9 @@ def nearest_tiles(
 
     A batch is any number of packs, joined. The examples are values of the type reel.dominant_colors.
     """
-    if k < 0:
-        raise InputError(f"k is the number of results and cannot be {k}")
+    best = BestShots(k, shot_ids)
+    if best.wants_none:
+        return []
     examples = Descriptors.from_sql([*positives, *negatives])
     luv, weights, counts = palette(), examples.weights(), examples.counts()
     own = np.array([_own_overlap(luv, *example) for example in zip(examples.colors, weights, counts, strict=True)])
@@ -49,34 +50,19 @@ def nearest_tiles(
     for example, table in enumerate(tables):
         _fill_table(table, luv, examples.colors[example], weights[example], counts[example], own[example])
     query = (tables, luv, examples.colors, weights, counts, own)
-    wanted = np.unique(np.array([each for each in shot_ids or () if each is not None], np.int64))
     sums, places = np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64)
     room = (sums, places, np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))
-    if k == 0 or (shot_ids is not None and not len(wanted)):
-        return []
-
-    found, count, worst, worst_shot = np.empty(1024, FOUND), 0, np.inf, np.iinfo(np.int64).max
-    tidy_at = k
+    found = np.empty(1024, CANDIDATE)  # Its distances are squared.
     for batch in batches:
-        needed = count + len(batch) // (2 * PER_KEYFRAME)
-        if needed > len(found):
-            found = np.resize(found, 2 * needed)
-        count = _scan(np.frombuffer(batch, np.uint8), query, wanted, worst, worst_shot, found, count, room)
+        if (needed := len(batch) // (2 * PER_KEYFRAME)) > len(found):
+            found = np.empty(2 * needed, CANDIDATE)
+        count = _scan(np.frombuffer(batch, np.uint8), query, best.allowed, best.worst, best.worst_shot, found, room)
         if count < 0:
             raise InputError(MALFORMED)
-        if count >= tidy_at:
-            best = _best_of_each_shot(found[:count])[:k]
-            count, tidy_at = len(best), len(best) + k // 2 + 1
-            found[:count] = best
-            if count == k:
-                worst, worst_shot = best[-1].item()[:2]
-    nearest = _best_of_each_shot(found[:count])[:k].tolist()
+        if count:
+            best.add(found[:count])
+    nearest = best.ranked().tolist()
     return [(shot_id, keyframe_id, tile, math.sqrt(squared)) for squared, shot_id, keyframe_id, tile in nearest]
-
-
-def _best_of_each_shot(found: Array) -> Array:
-    ranked = found[np.lexsort((found["keyframe_id"], found["shot_id"], found["squared"]))]
-    return ranked[np.sort(np.unique(ranked["shot_id"], return_index=True)[1])]
 
 
 @entry
@@ -90,16 +76,14 @@ def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: 
 
 
 @entry
-def _scan(
-    data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, count: int, room: Any
-) -> int:
-    """Add to `found` the best tile of each keyframe that is no worse than the worst so far.
+def _scan(data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, room: Any) -> int:
+    """List in `found` the best tile of each keyframe that is no worse than the worst so far.
 
-    Returns the new count, or −1 for a malformed pack. No content of `data` can lead outside an array.
+    Returns their number, or −1 for a malformed pack. No content of `data` can lead outside an array.
     """
     sums, places, tile_colors, tile_weights = room
     bounds, starts, cursors = sums[0], places[0], places[1]
-    at = np.int64(0)
+    at, count = np.int64(0), np.int64(0)
     while at < len(data):
         if at + HEADER_BYTES > len(data):
             return -1
@@ -145,7 +129,7 @@ def _scan(
                         least, best, searched = squared, tile, squared > 0
             if best >= 0:
                 row = found[count]
-                row.squared, row.shot_id, row.keyframe_id, row.tile = least, shot_id, ids[keyframe], best
+                row.distance, row.shot_id, row.keyframe_id, row.tile = least, shot_id, ids[keyframe], best
                 count += 1
     return count
 

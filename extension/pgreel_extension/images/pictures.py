@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import re
 import struct
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +25,7 @@ _Pixels = TypeVar("_Pixels", bound=NDArray[Any])
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_FILE_NAME = re.compile(rb"(?i)[^\0\n]*\.(jpe?g|png|webp|avif|bmp|gif|tiff?|hei[cf])")
 MAX_PIXELS = 128_000_000
 
 # By EXIF orientation.
@@ -120,6 +122,11 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
                 raise InputError(f"the image is {image.width}x{image.height}; the limit is {MAX_PIXELS:,} pixels")
             yield image
     except UnidentifiedImageError:
+        if len(data) < 1000 and _FILE_NAME.fullmatch(data):
+            raise InputError(
+                "the image is a file's name, and the server opens no files; pass the file's content "
+                "(in Python, a pathlib.Path with pgreel.connect())"
+            ) from None
         raise InputError(f"not an image in a supported format ({', '.join(FORMATS)})") from None
     except Image.DecompressionBombError:
         raise InputError(f"the image is larger than the limit of {MAX_PIXELS:,} pixels") from None

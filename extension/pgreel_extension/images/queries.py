@@ -7,7 +7,7 @@ import math
 from PIL import Image
 
 from pgreel_extension.images.pictures import Shown, open_image, shown
-from pgreel_extension.runtime import interrupts
+from pgreel_extension.runtime import interrupts, memory
 from pgreel_extension.runtime.errors import InputError
 
 WORKING_PIXELS = 13_000_000
@@ -24,6 +24,8 @@ def read_query(data: bytes) -> Shown:
     interrupts.check()
     with open_image(data) as image:
         _check_size(image)
+        if image.width * image.height > _STRIP_PIXELS:
+            memory.release_later()
         image.decodermaxblock = _READ_BYTES  # type: ignore[attr-defined]
         # A JPEG's decoder reduces it by a power of two, to no less than this size.
         scale = 2 ** math.ceil(math.log2(_factor(image)))

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec
 
 import plpy
 
+from pgreel_extension.runtime import interrupts, memory
 from pgreel_extension.runtime.errors import PgreelError
 
 # Every PL/Python function imports this module first, so these apply before NumPy and Numba are imported.
@@ -26,9 +27,17 @@ def call(function: Callable[Arguments, Any], *arguments: Arguments.args, **named
     `pgreel_sql.wrappers` then removes the traceback. An iterator is read to its end here, so that its errors count too.
     """
     try:
-        result = function(*arguments, **named)
-        return list(result) if isinstance(result, Iterator) else result
+        with interrupts.checked_by(_ask_server):
+            result = function(*arguments, **named)
+            return list(result) if isinstance(result, Iterator) else result
     except PgreelError as error:
         failure = plpy.Error(str(error))
         failure.sqlstate = error.sqlstate
         raise failure from None
+    finally:
+        memory.release_if_asked()
+
+
+def _ask_server() -> None:
+    """Any statement makes the server look for a cancel or a timeout."""
+    plpy.execute("SELECT")

@@ -6,8 +6,6 @@ from typing import Any
 
 import plpy
 
-from pgreel_extension.runtime import interrupts
-
 
 @contextmanager
 def computing() -> Iterator[Callable[[], Any]]:
@@ -17,12 +15,19 @@ def computing() -> Iterator[Callable[[], Any]]:
     """
     from threadpoolctl import threadpool_limits
 
-    pause = plpy.prepare("SELECT").execute
-    with threadpool_limits(1), interrupts.checked_by(pause):
-        yield pause
+    with threadpool_limits(1):
+        yield plpy.prepare("SELECT").execute
 
 
 def cursor_over(statement: str, scope: Mapping[str, Any]) -> Any:
     """Run a statement in which $1 is a search's scope, and {videos} the condition that keeps its videos."""
     [videos] = plpy.prepare("SELECT reel._scope_condition($1, true) AS videos", ["reel._scope"]).execute([scope])
     return plpy.prepare(statement.format(**videos), ["reel._scope"]).cursor([scope])
+
+
+def joined_packs(cursor: Any, batch_bytes: int) -> Iterator[bytes]:
+    """The column `pack` of a cursor's rows, joined into batches that are small enough to stay in the CPU's cache."""
+    count = 16
+    while batch := b"".join([row["pack"] for row in cursor.fetch(count)]):
+        yield batch
+        count = min(max(count * batch_bytes // len(batch), 1), 1024)

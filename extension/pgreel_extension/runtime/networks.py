@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from pgreel_extension.runtime import memory
 from pgreel_extension.runtime.errors import PgreelError
 
 if TYPE_CHECKING:
@@ -36,9 +36,7 @@ def session(sha256: bytes, graph: Callable[[], bytes]) -> InferenceSession:
     with _opening:
         if sha256 not in _sessions:
             _sessions[sha256] = open_graph(graph())
-            # glibc keeps what parsing has freed, which is several times the graph's size, in every connection.
-            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                trim(0)
+            memory.release()  # Parsing takes several times the graph's size.
         return _sessions[sha256]
 
 

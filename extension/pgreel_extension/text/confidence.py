@@ -17,7 +17,7 @@ PROMPT = "a photo of"
 """Put before each phrase, since the model was trained on captions."""
 
 _SLOPE, _INTERCEPT = 89.0, -7.75
-_KEYFRAME_BIAS = 0.6  # The share of a keyframe's mean cosine with everyday phrases that is subtracted.
+KEYFRAME_BIAS = 0.6  # The share of a keyframe's mean cosine with everyday phrases that is subtracted.
 _PHRASE_BIAS = 0.46  # The share of a phrase's mean cosine with ordinary pictures that is subtracted.
 _PLACE_SLOPE = 250.0
 _GRAPHIC_MARGIN = 0.01  # How much nearer than to either place a graphic is to the phrases for graphics.
@@ -32,14 +32,14 @@ class Classifier(NamedTuple):
 
 @cache
 def reference() -> dict[str, Vector]:
-    """Mean vectors from tools/fit_text_reference.py: of ordinary pictures, and of each list of phrases."""
+    """From tools/fit_text_reference.py: the mean vectors of pictures and of lists of phrases, and main directions."""
     with np.load(Path(__file__).with_name("reference.npz")) as arrays:
         return dict(arrays)
 
 
 def phrase_classifier(phrase: Vector) -> Classifier:
     """Whether a keyframe shows the phrase that has this vector."""
-    weights = _SLOPE * (phrase - _KEYFRAME_BIAS * reference()["everyday"])
+    weights = _SLOPE * (phrase - KEYFRAME_BIAS * reference()["everyday"])
     return Classifier(
         weights.astype(np.float32), _INTERCEPT - _SLOPE * _PHRASE_BIAS * float(phrase @ reference()["picture"])
     )

@@ -35,6 +35,11 @@ LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
         SELECT EXISTS (SELECT FROM pg_locks l JOIN pg_stat_progress_create_index USING (pid)
                        WHERE l.relation = format('reel.%I', i.table_name)::regclass AND l.granted
                          AND l.mode = 'ShareUpdateExclusiveLock' AND datname = current_database())) b (running)
+    WHERE i.name <> 'text'
+    UNION ALL
+    SELECT i.name, t.state, t.index_name, CASE WHEN t.index_name IS NOT NULL THEN 'packs' END, NULL, t.size_bytes, t.scans,
+           t.table_rows, t.built_rows, NULL, NULL
+    FROM reel._indexable($1) i, reel._text_index_state(i.needed_from) t WHERE i.name = 'text'
     ORDER BY 1, 3
 $$;
 COMMENT ON FUNCTION reel.indexes IS 'The vector indexes that searches use or could use, with their state, size and use.';
@@ -43,7 +48,9 @@ CREATE OR REPLACE FUNCTION reel.drop_index(name text) RETURNS SETOF text
 LANGUAGE sql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('the name of the index is NULL') WHERE name IS NULL;
     SELECT format('DROP INDEX CONCURRENTLY IF EXISTS %s', v.index)
-    FROM reel._indexable($1) i, reel._vector_indexes(i.table_name) v
+    FROM reel._indexable($1) i, reel._vector_indexes(i.table_name) v WHERE $1 <> 'text'
+    UNION ALL
+    SELECT 'DELETE FROM reel.text_packs' WHERE $1 = 'text' AND EXISTS (SELECT FROM reel.text_packs)
 $$;
 COMMENT ON FUNCTION reel.drop_index IS 'The statements that drop an index without blocking, for psql to run.';
 
@@ -61,6 +68,10 @@ BEGIN
     IF table_rows = 0 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('there is nothing to index: no footage has the feature %L', name);
+    END IF;
+    IF name = 'text' THEN
+        RETURN QUERY VALUES ('SELECT reel._pack_text(reel._unpacked_text_videos())'), ('ANALYZE reel.text_packs');
+        RETURN;
     END IF;
     lists := least(2000, greatest(1, least(table_rows / 50, 0.6 * sqrt(table_rows))));
     -- The old index serves until the new one is ready, so each build takes a free name.
@@ -96,7 +107,7 @@ BEGIN
         PERFORM reel._reject('give the name of an index, and from 1 to 10,000 for both queries and k');
     END IF;
     SELECT * INTO indexed FROM reel._indexable(name);
-    IF NOT EXISTS (SELECT FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid) THEN
+    IF NOT EXISTS (SELECT FROM reel.indexes(name) i WHERE i.state IN ('ready', 'stale')) THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the index %L is not built, so its searches are exact', name);
     END IF;
@@ -105,6 +116,11 @@ BEGIN
         indexed.column_name, indexed.table_name)
         USING least(100, 1000.0 * queries / greatest(1, reel._estimated_rows(indexed.table_name))), queries
     LOOP
+        IF name = 'text' THEN
+            SELECT recalls || r.recall, ARRAY[seconds[1] + r.index_s, seconds[2] + r.scan_s] INTO recalls, seconds
+            FROM reel._text_recall(sample.probes[1]::real[], k) r;
+            CONTINUE;
+        END IF;
         started := clock_timestamp();
         approximate := ARRAY(SELECT n.distance FROM reel._nearest(name, sample.probes, (NULL, NULL, NULL), k) n);
         seconds[1] := seconds[1] + extract(epoch FROM clock_timestamp() - started);

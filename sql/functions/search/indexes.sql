@@ -18,14 +18,14 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_te
 BEGIN
     RETURN QUERY
     SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 0::float8),
-                          ('text', 'text_descriptors', 'embedding', 'halfvec_ip_ops', '<#>', 50000, 1, 0.42)) i (name)
+                          ('text', 'text_descriptors', 'embedding', NULL, NULL, 20000, NULL, NULL)) i (name)
     WHERE wanted IS NULL OR i.name = wanted;
     IF NOT FOUND THEN
         PERFORM reel._reject_name('index', wanted, ARRAY(SELECT i.name FROM reel._indexable() i));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how many lists a look-up reads at least.';
+COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and for an IVFFlat index how many lists a look-up reads at least.';
 
 CREATE OR REPLACE FUNCTION reel._vector_indexes(table_name text)
 RETURNS TABLE (index regclass, kind text, valid boolean, lists integer, built_rows bigint)
@@ -41,7 +41,8 @@ COMMENT ON FUNCTION reel._vector_indexes IS 'The pgvector indexes that a table h
 CREATE OR REPLACE FUNCTION reel._uses_index(name text) RETURNS boolean
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT NOT coalesce(nullif(current_setting('pgreel.exact', true), '')::boolean, false)
-           AND EXISTS (SELECT FROM reel._indexable($1) i, reel._vector_indexes(i.table_name) v WHERE v.valid)
+           AND CASE WHEN $1 = 'text' THEN EXISTS (SELECT FROM reel.text_packs)
+                    ELSE EXISTS (SELECT FROM reel._indexable($1) i, reel._vector_indexes(i.table_name) v WHERE v.valid) END
 $$;
 COMMENT ON FUNCTION reel._uses_index IS 'Whether a search has an index to use, and the setting pgreel.exact lets it.';
 

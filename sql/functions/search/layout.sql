@@ -15,61 +15,53 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._method_layout IS 'Registers the search method "layout".';
 
+CREATE OR REPLACE FUNCTION reel._layout_packs_of(video_ids bigint[]) RETURNS TABLE (video_id bigint, last_keyframe_id bigint, codes bytea)
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    -- A keyframe takes 28 bytes: its 12 codes, its shot's id and its own. 289 of them fill a page.
+    SELECT v.video_id, p.last_keyframe_id, p.codes
+    FROM unnest(video_ids) v (video_id), LATERAL (
+        SELECT max(f.keyframe_id),
+               string_agg(int4send(c[1] * 16777216 + c[2] * 65536 + c[3] * 256 + c[4])
+                          || int4send(c[5] * 16777216 + c[6] * 65536 + c[7] * 256 + c[8])
+                          || int4send(c[9] * 16777216 + c[10] * 65536 + c[11] * 256 + c[12])
+                          || int8send(f.shot_id) || int8send(f.keyframe_id), '')
+        FROM (SELECT k.keyframe_id, k.shot_id, k.color_layout AS c, (row_number() OVER () - 1) / 289 AS pack
+              FROM reel.keyframes k WHERE k.video_id = v.video_id AND k.color_layout IS NOT NULL) f
+        GROUP BY f.pack) p (last_keyframe_id, codes)
+$$;
+COMMENT ON FUNCTION reel._layout_packs_of IS 'The rows of reel.layout_packs that these videos should have.';
+
+CREATE OR REPLACE FUNCTION reel._pack_layouts(video_ids bigint[]) RETURNS void
+LANGUAGE sql STRICT SET search_path = pg_catalog, pg_temp AS $$
+    DELETE FROM reel.layout_packs p WHERE p.video_id = ANY (video_ids);
+    INSERT INTO reel.layout_packs (video_id, last_keyframe_id, codes) SELECT * FROM reel._layout_packs_of(video_ids)
+$$;
+COMMENT ON FUNCTION reel._pack_layouts IS 'Store the layout packs of these videos, once their keyframes are stored.';
+
+CREATE OR REPLACE FUNCTION reel._scan_layouts(
+    positives reel.color_layout_codes[], negatives reel.color_layout_codes[], scope reel._scope, k integer
+) RETURNS TABLE (shot_id bigint, keyframe_id bigint, distance double precision)
+LANGUAGE plpython3u STABLE STRICT ROWS 100 SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.in_server.color import scan_layouts
+return call(scan_layouts, positives, negatives, scope, k)
+$$;
+COMMENT ON FUNCTION reel._scan_layouts IS 'The nearest keyframe of each of the k shots in a scope whose layout is nearest.';
+
 CREATE OR REPLACE FUNCTION reel._match_layout(examples reel._example[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- reel.color_layout_distance from 12 given codes. As an expression it is many times faster than a call.
-    distance CONSTANT text := 'sqrt(2 * ((c[1] - %s) ^ 2 + (c[2] - %s) ^ 2 + (c[3] - %s) ^ 2)
-                                    + (c[4] - %s) ^ 2 + (c[5] - %s) ^ 2 + (c[6] - %s) ^ 2)
-                               + sqrt(2 * (c[7] - %s) ^ 2 + (c[8] - %s) ^ 2 + (c[9] - %s) ^ 2)
-                               + sqrt(4 * (c[10] - %s) ^ 2 + 2 * ((c[11] - %s) ^ 2 + (c[12] - %s) ^ 2))';
-    -- These codes weigh at least 2, so in a keyframe within a given distance they can differ only so much.
-    reach CONSTANT text := 'abs(c[1] - %s) <= $3 AND abs(c[2] - %s) <= $3 AND abs(c[3] - %s) <= $3
-                            AND abs(c[7] - %7$s) <= $3 AND abs(c[10] - %10$s) <= $3';
-    near text;
-    in_scope CONSTANT text := 'LATERAL (SELECT color_layout) l (c) WHERE c IS NOT NULL AND ' || reel._scope_condition(scope);
-    total CONSTANT real := (SELECT reltuples FROM pg_class WHERE oid = 'reel.keyframes'::regclass);
-    measured text;
-    farthest double precision;
-    positive text;
-    negative text;
-    nearest reel._match[];
-    wanted bigint := 5 * k::bigint;
-BEGIN
-    SELECT string_agg(d.call, ', ') FILTER (WHERE NOT e.negative), string_agg(d.call, ', ') FILTER (WHERE e.negative),
-           string_agg(format(reach, VARIADIC l.codes), ' OR ') FILTER (WHERE NOT e.negative)
-    INTO positive, negative, near
-    FROM reel._pictured_examples(examples, 'layout') e
-    LEFT JOIN reel.keyframes f ON f.keyframe_id = e.keyframe_id AND e.box IS NULL AND e.mask IS NULL
-    CROSS JOIN LATERAL (SELECT f.color_layout WHERE f.color_layout IS NOT NULL
-                        UNION ALL
-                        SELECT reel._example_layouts(e.image, e.area, e.box, e.mask) WHERE f.color_layout IS NULL) l (codes)
-    CROSS JOIN format(distance, VARIADIC l.codes) d (call);
-    measured := CASE WHEN negative IS NULL THEN format('least(%s)', positive)
-                     ELSE format('(SELECT CASE WHEN n >= p THEN p WHEN n > 0 THEN p * p / n ELSE ''Infinity'' END
-                                   FROM (SELECT least(%s), least(%s) OFFSET 0) d (p, n))', positive, negative) END;
-    -- Sorting out the nearest keyframes is much cheaper than grouping all of them, and a shot seldom has more than five.
-    LOOP
-        -- The nearest in a sample bound the distance, so that most keyframes are ruled out by a code or two.
-        IF total > 100 * wanted THEN
-            EXECUTE format('SELECT %s FROM reel.keyframes TABLESAMPLE SYSTEM (4), %s ORDER BY 1 OFFSET $2 LIMIT 1', measured, in_scope)
-            INTO farthest USING scope, wanted;
-        END IF;
-        -- The CASE keeps the planner from expecting that hardly any row passes.
-        EXECUTE format($query$
-            SELECT ARRAY(
-                SELECT (shot_id, 1 / (1 + distance), keyframe_id, time_s, area)::reel._match
-                FROM (SELECT shot_id, keyframe_id, time_s, area, %s AS distance
-                      FROM reel.keyframes, %s AND CASE WHEN %s THEN true END
-                      ORDER BY distance, shot_id, keyframe_id LIMIT $2) f)
-            $query$, measured, in_scope, near)
-        INTO nearest USING scope, wanted, floor(least(farthest / 1.414, 64))::integer;
-        EXIT WHEN cardinality(nearest) < wanted OR (SELECT count(DISTINCT shot_id) FROM unnest(nearest)) >= k;
-        wanted := 4 * wanted;
-        farthest := NULL;
-    END LOOP;
-    RETURN QUERY SELECT * FROM reel._best_shots(nearest, k);
-END
+LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+    -- A keyframe's stored layout is more exact than that of its JPEG.
+    WITH described AS (
+        SELECT e.negative, l.codes
+        FROM reel._pictured_examples(examples, 'layout') e
+        LEFT JOIN reel.keyframes f ON f.keyframe_id = e.keyframe_id AND e.box IS NULL AND e.mask IS NULL
+        CROSS JOIN LATERAL (SELECT f.color_layout WHERE f.color_layout IS NOT NULL
+                            UNION ALL
+                            SELECT reel._example_layouts(e.image, e.area, e.box, e.mask) WHERE f.color_layout IS NULL) l (codes))
+    SELECT n.shot_id, 1 / (1 + n.distance), n.keyframe_id, f.time_s, f.area
+    FROM reel._scan_layouts(
+        ARRAY(SELECT codes FROM described WHERE NOT negative), ARRAY(SELECT codes FROM described WHERE negative), scope, k) n
+    JOIN reel.keyframes f USING (keyframe_id)
 $$;
 COMMENT ON FUNCTION reel._match_layout IS 'The search method "layout": the nearest whole keyframe by color layout.';

@@ -74,20 +74,43 @@ END
 $$;
 COMMENT ON FUNCTION reel._text_shots IS 'Score every keyframe in the scope, and give the k best shots among the best depth keyframes. NULL means all.';
 
-CREATE OR REPLACE FUNCTION reel._nearest_text(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
-RETURNS SETOF reel._match
+CREATE OR REPLACE FUNCTION reel._scanned_text_shots(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
+RETURNS reel._match[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- Keeping only the best keyframes is much cheaper than grouping all of them by shot.
-    matches reel._match[] := reel._text_shots(classifiers, scope, 1000 + 10::bigint * k, k);
+    matches CONSTANT reel._match[] := reel._text_shots(classifiers, scope, 1000 + 10::bigint * k, k);
 BEGIN
-    IF cardinality(matches) < k THEN
-        matches := reel._text_shots(classifiers, scope, NULL, k);
-    END IF;
-    RETURN QUERY SELECT * FROM unnest(matches);
+    RETURN CASE WHEN cardinality(matches) < k THEN reel._text_shots(classifiers, scope, NULL, k) ELSE matches END;
 END
 $$;
-COMMENT ON FUNCTION reel._nearest_text IS 'The k shots with the highest confidence.';
+COMMENT ON FUNCTION reel._scanned_text_shots IS 'The k shots with the highest confidence, exactly.';
+
+CREATE OR REPLACE FUNCTION reel._indexed_text_shots(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
+RETURNS reel._match[]
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET max_parallel_workers_per_gather = 0 AS $$
+DECLARE
+    unpacked CONSTANT bigint[] := ARRAY(
+        SELECT id FROM unnest(reel._unpacked_text_videos()) id WHERE scope.video_ids IS NULL OR id = ANY (scope.video_ids));
+    matches reel._match[] := reel._scanned_text_shots(
+        classifiers, (NULL, NULL, reel._text_shortlist(classifiers, scope, 400 + 8 * k)), k);
+BEGIN
+    IF cardinality(unpacked) > 0 THEN
+        matches := matches || reel._scanned_text_shots(classifiers, (scope.collection, unpacked, scope.shot_ids), k);
+    END IF;
+    RETURN ARRAY(SELECT reel._best_shots(matches, k));
+END
+$$;
+COMMENT ON FUNCTION reel._indexed_text_shots IS 'The k best of the shots that the index shortlists and of those that it lacks, with their exact scores.';
+
+CREATE OR REPLACE FUNCTION reel._nearest_text(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
+RETURNS SETOF reel._match
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    -- The shortlist for a larger k would hold much of the footage.
+    SELECT * FROM unnest(CASE WHEN k <= 10000 AND reel._uses_index('text') THEN reel._indexed_text_shots(classifiers, scope, k)
+                              ELSE reel._scanned_text_shots(classifiers, scope, k) END)
+$$;
+COMMENT ON FUNCTION reel._nearest_text IS 'The k shots with the highest confidence, by the index if there is one.';
 
 CREATE OR REPLACE FUNCTION reel._method_text() RETURNS reel.search_method
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
