@@ -25,7 +25,8 @@ def add_archive(db, videos, per_video, feature, layout="NULL"):
         INSERT INTO reel.collections VALUES ('synthetic');
         INSERT INTO reel.roots VALUES ('nowhere', '/nowhere');
         INSERT INTO reel.files (video_id, collection, root, relative_path, features, status)
-        SELECT n, 'synthetic', 'nowhere', n || '.mp4', '{{{feature}}}', 'loaded' FROM generate_series(0, {videos - 1}) n;
+        SELECT n, 'synthetic', 'nowhere', n || '.mp4', '{{{feature}}}', 'loaded'
+        FROM generate_series(0, {videos - 1}) n;
         INSERT INTO reel.keyframes (keyframe_id, shot_id, video_id, frame, time_s, area, color_layout)
         SELECT n, n - place + place * {SHOTS} / {KEYFRAMES}, n / {per_video}, n, n, '{{8,8,1008,560}}', {layout}
         FROM generate_series(0, {videos * per_video - 1}) n CROSS JOIN mod(n::bigint, {per_video}) place;

@@ -14,7 +14,8 @@ SCAN = """
                              + (c[4] - q[4]) ^ 2 + (c[5] - q[5]) ^ 2 + (c[6] - q[6]) ^ 2)
                         + sqrt(2 * (c[7] - q[7]) ^ 2 + (c[8] - q[8]) ^ 2 + (c[9] - q[9]) ^ 2)
                         + sqrt(4 * (c[10] - q[10]) ^ 2 + 2 * ((c[11] - q[11]) ^ 2 + (c[12] - q[12]) ^ 2)) AS distance
-        FROM reel.keyframes, LATERAL (SELECT color_layout, %s::smallint[]) l (c, q) ORDER BY 2, 1 LIMIT 5 * %s::integer) nearest
+        FROM reel.keyframes, LATERAL (SELECT color_layout, %s::smallint[]) l (c, q)
+        ORDER BY 2, 1 LIMIT 5 * %s::integer) nearest
     GROUP BY 1 ORDER BY min(distance), 1 LIMIT %s"""
 
 

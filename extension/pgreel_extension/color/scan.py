@@ -131,7 +131,7 @@ def _scan(data: Array, query: Any, wanted: Array, worst: float, worst_shot: int,
                 row = found[count]
                 row.distance, row.shot_id, row.keyframe_id, row.tile = least, shot_id, ids[keyframe], best
                 count += 1
-    return count
+    return int(count)
 
 
 @inner
