@@ -6,6 +6,7 @@ FUNCTIONS = """
     FROM pg_proc WHERE pronamespace::regnamespace::text IN ('reel', 'pg_catalog')"""
 HARMLESS = {"pg_relation_size", "pg_total_relation_size", "pg_table_size", "set_config", "system", "bernoulli"}
 """Built in, and volatile without writing anything: file sizes, settings for the call, and TABLESAMPLE's methods."""
+HARMLESS.add("_succeeded")  # It only raises the error of a Python body, and is volatile so that it runs after that.
 
 
 def calls(body):
