@@ -32,7 +32,9 @@ if not dsn:
     raise PgreelError('set PGREEL_DSN; for the embedded server: export PGREEL_DSN="$(pgreel db url)"')
 say = context.config.attributes.get("say") or partial(print, file=sys.stderr)
 engine = create_engine(
-    "postgresql+psycopg://", creator=lambda: psycopg.connect(dsn, client_encoding="UTF8"), poolclass=NullPool
+    "postgresql+psycopg://",
+    creator=lambda: psycopg.connect(dsn, client_encoding="UTF8", prepare_threshold=None),
+    poolclass=NullPool,
 )
 with engine.begin() as connection:
     context.configure(

@@ -1,6 +1,6 @@
 """Granting the default privileges on what an upgrade adds, and keeping a DBA's choices on everything else.
 
-The extension creates the roles. reel_loader is a member of reel_analyst.
+The extension creates the roles. reel_loader is a member of reel_analyst, and reel_reader stands alone.
 """
 
 from collections.abc import Iterator
@@ -52,18 +52,30 @@ def complete(database: Connection[Any], before: list[Guarded]) -> None:
         old = replaced.get((new.kind, new.name))
         statements += _default(new) if old is None else _inherited(new, old)
     if not any(each.kind == "TABLE" for each in before):
-        [(vector,)] = database.execute(
-            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
-        )
-        statements.append(f"GRANT USAGE ON SCHEMA reel, reel_features, {vector} TO reel_analyst")
+        vector = _vector_schema(database)
+        statements.append(f"GRANT USAGE ON SCHEMA reel, reel_features, {vector} TO reel_analyst, reel_reader")
     database.execute(";".join(statements).encode())
+
+
+def add_reader(database: Connection[Any]) -> None:
+    """In a database from before reel_reader, let that role read what reel_analyst can, and no more."""
+    statements = [f"GRANT USAGE ON SCHEMA reel, reel_features, {_vector_schema(database)} TO reel_reader"]
+    for each in find(database):
+        if any(grant[:2] == ["SELECT", "reel_analyst"] for grant in each.grants):
+            statements.append(f"GRANT SELECT ON {each.kind} {each.target} TO reel_reader")
+    database.execute(";".join(statements).encode())
+
+
+def _vector_schema(database: Connection[Any]) -> str:
+    [(name,)] = database.execute("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
+    return str(name)
 
 
 def _default(new: Guarded) -> Iterator[str]:
     """The extension sets the privileges of its functions itself."""
     if new.kind == "FUNCTION":
         return
-    yield f"GRANT SELECT ON {new.kind} {new.target} TO reel_analyst"  # pg_dump also reads the sequences.
+    yield f"GRANT SELECT ON {new.kind} {new.target} TO reel_analyst, reel_reader"  # pg_dump reads sequences.
     if new.kind == "SEQUENCE":
         yield f"GRANT USAGE ON SEQUENCE {new.target} TO reel_loader"
         return

@@ -16,6 +16,9 @@ from pgreel_sql.scripts import DETOUR
 PATIENCE_S = 120
 """How long to wait for other transactions, unless the session has a lock_timeout."""
 
+_LOCK = "hashtextextended('pgreel upgrade', 0)"
+_DROP_POLICIES = """SELECT format('DROP POLICY pgreel_hiding ON %I.%I', schemaname, tablename)
+                    FROM pg_policies WHERE policyname = 'pgreel_hiding'"""
 _HOLDERS = """
     SELECT string_agg(DISTINCT format('process %%s (%%s)', pid, concat_ws(', ', usename, nullif(application_name,
       ''))), ', ')
@@ -34,7 +37,9 @@ def use_vector_schema(database: Connection[Any]) -> None:
 @contextmanager
 def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator[None]:
     """Update the extension before the block, and views and privileges after it. A current database is left alone."""
-    database.execute("SELECT pg_advisory_xact_lock(hashtextextended('pgreel upgrade', 0))")
+    if not database.execute(f"SELECT WHERE pg_try_advisory_xact_lock({_LOCK})").rowcount:
+        say("Waiting for another upgrade of this database to finish.")
+        database.execute(f"SELECT pg_advisory_xact_lock({_LOCK})")
     state.refuse_newer(database)
     if state.is_current(database):
         yield
@@ -44,7 +49,12 @@ def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator
     use_vector_schema(database)
     saved = views.find(database)
     before = privileges.find(database)
+    had_reader = state.revision(database) != "0001"
+    database.execute("DROP EVENT TRIGGER IF EXISTS pgreel_row_security")
     _lock_and_detach(database, saved, say)
+    # Like views, these policies pin columns and functions. triggers.sql creates them again.
+    for (statement,) in database.execute(_DROP_POLICIES).fetchall():
+        database.execute(statement)
     try:
         _update_extension(database)
         yield
@@ -58,6 +68,8 @@ def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator
             "Drop that, upgrade, and create it again."
         ) from None
     privileges.complete(database, before)
+    if not had_reader:
+        privileges.add_reader(database)
     database.execute((MIGRATIONS / "triggers.sql").read_bytes())
     state.record(database)
 

@@ -1,8 +1,10 @@
-"""Models that logical replication can carry."""
+"""Models that logical replication can carry, runs that outlive their shots, and hidden collections."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column
+from sqlalchemy import BigInteger, Column, Double, ForeignKeyConstraint, Integer, Text
 from sqlalchemy.dialects.postgresql import ARRAY, REAL
+
+from pgreel_migrations.tables.base import Named
 
 
 def upgrade() -> None:
@@ -16,3 +18,23 @@ def upgrade() -> None:
         ),
     ):
         op.add_column("trained_models", column, schema="reel")
+    for column in (
+        Column("hidden_from", Named("regrole[]"), comment="See reel.hidden_collections."),
+        Column("revealed_to", Named("regrole[]"), comment="Exceptions to hidden_from."),
+    ):
+        op.add_column("collections", column, schema="reel")
+    op.create_table(
+        "removed_results",
+        Column("run", Text, primary_key=True),
+        Column("topic", Text, primary_key=True),
+        Column("removed_shot_id", BigInteger, primary_key=True),
+        Column("shot_name", Text, nullable=False),
+        Column("collection", Text, nullable=False),
+        Column("rank", Integer, nullable=False),
+        Column("score", Double, nullable=False),
+        ForeignKeyConstraint(
+            ["run", "topic"], ["reel.run_topics.run", "reel.run_topics.topic"], onupdate="CASCADE", ondelete="CASCADE"
+        ),
+        schema="reel",
+        comment="Results of runs whose shots have been removed. They keep their ranks in measures and exports.",
+    )

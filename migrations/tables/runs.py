@@ -1,6 +1,7 @@
 """Stored answers to topics."""
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     CheckConstraint,
     Column,
@@ -17,7 +18,7 @@ from sqlalchemy import (
 )
 
 from . import footage  # noqa: F401
-from .base import ANALYSTS_WRITE, metadata, part_of
+from .base import ANALYSTS_WRITE, OWNER_WRITES, metadata, part_of
 from .topics import of_topic
 
 Table(
@@ -60,6 +61,23 @@ Table(
     ),
     comment="The shots that a run gave for a topic.",
     info=ANALYSTS_WRITE,
+)
+
+Table(
+    "removed_results",
+    metadata,
+    Column("run", Text, primary_key=True),
+    Column("topic", Text, primary_key=True),
+    Column("removed_shot_id", BigInteger, primary_key=True),
+    Column("shot_name", Text, nullable=False),
+    Column("collection", Text, nullable=False),
+    Column("rank", Integer, nullable=False),
+    Column("score", Double, nullable=False),
+    ForeignKeyConstraint(
+        ["run", "topic"], ["run_topics.run", "run_topics.topic"], onupdate="CASCADE", ondelete="CASCADE"
+    ),
+    comment="Results of runs whose shots have been removed. They keep their ranks in measures and exports.",
+    info=OWNER_WRITES,
 )
 
 # PRNA fills up with the longest shots.

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from psycopg import sql
 from fixtures.database import as_owner, fresh_database
 from pgreel.database.access import connect
 from pgreel.database.connection import scalar
-from pgreel.database.server import programs
+from pgreel.database.server import programs, sparing
 from pgreel_migrations import state
 from support.command import Pgreel
 from support.moments import add_described, publish
@@ -17,6 +18,26 @@ from support.showcase import answers
 from support.standalone import Standalone
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
+ADDED_LATER = {
+    "view public.later": "CREATE VIEW later AS TABLE reel.videos",
+    "view public.on_a_view": "CREATE VIEW on_a_view AS TABLE earlier",
+    "materialized view public.frozen": "CREATE MATERIALIZED VIEW frozen AS TABLE earlier",
+    "function public.counted()": "CREATE FUNCTION counted() RETURNS bigint RETURN (SELECT count(*) FROM earlier)",
+    "function reel.mine()": "CREATE FUNCTION reel.mine() RETURNS int LANGUAGE sql AS 'SELECT 1'",
+    "notes_video_id_fkey": "CREATE TABLE notes (video_id bigint REFERENCES reel.files)",
+    "column public.notes.best": "ALTER TABLE notes ADD best reel.hit",
+    "table reel.tags": "CREATE TABLE reel.tags ()",
+    "type reel.mood": "CREATE TYPE reel.mood AS ENUM ('calm')",
+    "column reel.shots.note": "ALTER TABLE reel.shots ADD note text",
+    "column public.kept.note": "ALTER TABLE kept ADD note text",
+    "index reel.files_width_idx": "CREATE INDEX ON reel.files (width)",
+    "constraint short on reel.shots": "ALTER TABLE reel.shots ADD CONSTRAINT short CHECK (end_s < 1e6)",
+    "policy mine on reel.files": "CREATE POLICY mine ON reel.files USING (true)",
+    "trigger lazy on reel.files": "CREATE TRIGGER lazy BEFORE UPDATE ON reel.files FOR EACH ROW"
+    " EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+    "public.sizes": "CREATE STATISTICS sizes ON width, height FROM reel.files",
+    "reel.files in publication feed": "CREATE PUBLICATION feed FOR TABLE reel.files",
+}
 
 
 def everything(dsn):
@@ -96,15 +117,52 @@ def test_a_restore_needs_a_superuser_and_drops_nothing_that_the_backup_lacks(sta
             "CREATE VIEW earlier AS TABLE reel.videos; CREATE TABLE kept (video_id bigint REFERENCES reel.files)"
         )
         pgreel("db", "backup", tmp_path / "dump")
+        db.execute("CREATE TABLE unrelated (id int PRIMARY KEY)")
+        pgreel(*restore)
         assert "needs a superuser" in pgreel(*restore, "--dsn", dsn, status=1).stderr
 
-        db.execute("CREATE VIEW later AS TABLE reel.videos")
-        db.execute("CREATE TABLE notes (video_id bigint REFERENCES reel.files, best reel.hit)")
+        for statement in ADDED_LATER.values():
+            db.execute(statement)
         refusal = pgreel(*restore, status=1).stderr
-        assert all(name in refusal for name in ("public.later", "notes_video_id_fkey", "public.notes.best"))
-        assert "earlier" not in refusal and "kept" not in refusal
-        db.execute("DROP VIEW later; DROP TABLE notes")
-        pgreel(*restore)
+        assert [name for name in ADDED_LATER if name not in refusal] == []
+        assert not re.search("public.(earlier|kept|unrelated)( |,|$)", refusal)
+        assert scalar(db, "SELECT count(*) FROM on_a_view") == 0
+
+
+def test_pgreel_knows_its_own_objects(showcase):
+    with connect(showcase.dba) as db, db.transaction(force_rollback=True):
+        db.execute("SELECT reel.hide_collection('default')")
+        for (statement,) in db.execute("SELECT reel.build_index('object')").fetchall():
+            db.execute(statement.replace("CONCURRENTLY", ""))
+        assert {row.object for row in db.execute(sparing.users_objects())} <= {
+            "extension vector",
+            "extension plpython3u",
+        }
+
+
+def test_a_restore_keeps_hardening_and_hiding(admin, admin_dsn, tmp_path):
+    pgreel, restore = Pgreel(PGREEL_DSN=admin_dsn), ["db", "restore", tmp_path / "dump", "--force"]
+    add_described(admin, [[1]], collection="early")
+    add_described(admin, [[1]], collection="late")
+    admin.execute("REVOKE DELETE ON reel.topics FROM reel_analyst; SELECT reel.hide_collection('early')")
+    pgreel("db", "backup", tmp_path / "dump")
+    add_described(admin, [[1]], feature_set="newer")
+    publish(admin, "newer", [1], "newer")
+    admin.execute("SELECT reel.hide_collection('late')")
+    assert "the hiding of collection 'late' from public" in pgreel(*restore, status=1).stderr
+
+    admin.execute(
+        """SELECT reel.reveal_collection('late');
+           REVOKE DELETE ON reel.runs FROM reel_analyst; REVOKE ALL ON FUNCTION reel.keyframe_image FROM PUBLIC;
+           ALTER VIEW reel.videos SET (security_barrier)"""
+    )
+    assert "REVOKE DELETE ON TABLE reel.runs FROM reel_analyst" in pgreel(*restore).stderr
+    assert "security_barrier=true" in scalar(admin, "SELECT reloptions FROM pg_class WHERE relname = 'videos'")
+    admin.execute("SET ROLE reel_analyst")
+    regained = """SELECT has_table_privilege('reel.topics', 'DELETE') OR has_table_privilege('reel.runs', 'DELETE')
+                         OR has_function_privilege('reel.keyframe_image'::regproc, 'EXECUTE')"""
+    assert not scalar(admin, regained)
+    assert admin.execute("SELECT collection FROM reel.videos").fetchall() == [("late",)]
 
 
 def test_a_backup_that_starts_during_a_training_holds_the_features(db, dsn, pgreel, tmp_path):

@@ -25,7 +25,7 @@ def test_an_analyst_makes_topics_and_judges(showcase):
         db.execute("SELECT reel.add_example('mine', %b::bytea)", [IMAGE])
         db.execute("SELECT reel.judge('mine', 1, false)")
         assert scalar(db, "SELECT judged_by FROM reel.judgments WHERE topic = 'mine'") == "analyst"
-        db.execute("SELECT reel.remove_topic('mine')")
+        db.execute("SELECT reel.remove_topic('mine', force => true)")
 
 
 @pytest.mark.parametrize(

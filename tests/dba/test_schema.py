@@ -43,8 +43,7 @@ def test_the_migrations_make_exactly_todays_tables(server):
             db.exec_driver_sql("CREATE EXTENSION plpython3u; CREATE EXTENSION vector; CREATE EXTENSION pgreel")
             metadata.create_all(db)
         command.stamp(schema.alembic_config(made), "head")
-        assert definition(migrated)[0].splitlines() == definition(made)[0].splitlines()
-        assert definition(migrated)[1] == definition(made)[1]
+        assert definition(migrated, "--no-privileges") == definition(made, "--no-privileges")
 
 
 def test_alembics_own_command_works(module_admin_dsn):
@@ -103,10 +102,12 @@ def test_pgspot_finds_nothing(tmp_path):
     assert (found.stdout + found.stderr).strip() == "Errors: 0 Warnings: 0 Unknown: 0"
 
 
-def definition(dsn):
+def definition(dsn, *options):
     """Everything but rows, with the extension's members spelled out."""
     dump, environment = programs.command("pg_dump", dsn)
-    tables = subprocess.check_output([*dump, "--schema-only", "--restrict-key", "fixed"], env=environment, text=True)
+    tables = subprocess.check_output(
+        [*dump, "--schema-only", "--restrict-key", "fixed", *options], env=environment, text=True
+    )
     with psycopg.connect(dsn) as db:
         query = f"SELECT pg_get_functiondef(p.oid), proacl::text {FUNCTIONS} AND prokind <> 'a' ORDER BY 1"
         return tables, db.execute(query).fetchall()

@@ -1,9 +1,9 @@
 """However a load is disturbed, only whole videos are visible, and loading again ends as an undisturbed load does."""
 
 import os
-import random
 import signal
 import time
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -45,15 +45,33 @@ def assert_only_whole_videos(db, undisturbed):
     assert scalar(db, "SELECT (SELECT count(*) FROM reel.tiles) = 66 * count(*) FROM reel.keyframes")
 
 
-def test_ctrl_c_and_kill(pgreel, db, arguments, undisturbed):
-    chance = random.Random(1)
+@contextmanager
+def held_in_a_video(admin, load):
+    """Start the load, let it store one more video, and hold it inside the transaction of the next."""
+    admin.execute(
+        f"""CREATE FUNCTION public.hold() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                IF (SELECT count(*) FROM reel.files) > {scalar(admin, "SELECT count(*) + 1 FROM reel.files")} THEN
+                    PERFORM pg_advisory_xact_lock_shared(1);
+                END IF;
+                RETURN NULL; END $$;
+            CREATE TRIGGER hold AFTER INSERT ON reel.keyframe_pictures EXECUTE FUNCTION public.hold();
+            SELECT pg_advisory_lock(1)"""
+    )
+    process = load()
+    while not scalar(admin, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objid = 1 AND NOT granted"):
+        assert process.poll() is None, process.communicate()[1]
+        time.sleep(0.02)
+    yield process
+    admin.execute("SELECT pg_advisory_unlock(1); DROP FUNCTION public.hold CASCADE")
+
+
+def test_ctrl_c_and_kill(pgreel, db, admin, arguments, undisturbed):
     for send, number in [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)]:
-        load = pgreel.start(*arguments, start_new_session=True)
-        wait_for_another_video(db, load)
-        time.sleep(chance.uniform(0, 0.05))
-        if load.poll() is None:
+        with held_in_a_video(admin, lambda: pgreel.start(*arguments, "--jobs", 2, start_new_session=True)) as load:
             send(load.pid, number)
-        assert "Traceback" not in load.communicate()[1]  # Returns only once every worker has gone too.
+            assert "Traceback" not in load.communicate()[1]  # Returns only once every worker has gone too.
+            assert load.returncode in (130, -number)
+        assert 0 < len(contents(db)[0]) < CLIPS
         assert_only_whole_videos(db, undisturbed)
     pgreel(*arguments)
     assert contents(db) == undisturbed
@@ -128,4 +146,4 @@ def test_a_hung_dask_worker_costs_one_file(pgreel, db, tmp_path):
             "loaded",
             "loaded",
         ]
-        pgreel(*load)  # The hung thread's lock is gone.
+        pgreel(*load)

@@ -77,7 +77,7 @@ class Standalone:
         self.execute("postgres", "CREATE DATABASE pgreel")
 
     def add_logins(self):
-        for user in ("loader", "analyst"):
+        for user in ("loader", "analyst", "reader"):
             self.execute("postgres", f"CREATE USER {user} PASSWORD '{PASSWORD}' IN ROLE reel_{user}")
 
     def start(self):

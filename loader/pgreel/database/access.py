@@ -1,7 +1,7 @@
 """Connecting to a pgreel database: the one that a DSN names, or else the embedded one."""
 
 from pgreel.common.messages import say
-from pgreel.database.connection import Connection, open_connection, session_settings
+from pgreel.database.connection import Connection, is_pooled, open_connection, session_settings
 from pgreel.database.schema import check_version
 
 
@@ -31,9 +31,18 @@ def connect(dsn: str | None, *, upgraded: bool = True) -> Connection:
         if upgraded or dsn:
             check_version(connection)
         connection.add_notice_handler(lambda notice: say(notice.message_primary or ""))
-        for name, value in session_settings().items():
-            connection.execute("SELECT set_config(%s, %s, false)", [name, value])
+        _apply_settings(connection)
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+def _apply_settings(connection: Connection) -> None:
+    if (settings := session_settings()) and is_pooled(connection):
+        from pgreel.database.pooling import SettingCursor
+
+        connection.cursor_factory = SettingCursor
+    else:
+        for name, value in settings.items():
+            connection.execute("SELECT set_config(%s, %s, false)", [name, value])

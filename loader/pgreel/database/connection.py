@@ -18,9 +18,17 @@ def open_connection(dsn: str) -> Connection:
     import psycopg
     from psycopg.rows import namedtuple_row
 
-    options: Any = {"fallback_application_name": "pgreel", "client_encoding": "UTF8"}
+    # A prepared statement would be lost behind a pooler, where each transaction may get another session.
+    options: Any = {"fallback_application_name": "pgreel", "client_encoding": "UTF8", "prepare_threshold": None}
+    parse_dsn(dsn)
+    return psycopg.connect(dsn, autocommit=True, row_factory=namedtuple_row, **options)
+
+
+def parse_dsn(dsn: str) -> dict[str, str]:
+    import psycopg
+
     try:
-        return psycopg.connect(dsn, autocommit=True, row_factory=namedtuple_row, **options)
+        return {name: str(value) for name, value in psycopg.conninfo.conninfo_to_dict(dsn).items()}
     except psycopg.ProgrammingError:  # libpq's own message may quote the password.
         raise InputError("the DSN is malformed; it looks like postgresql://USER:PASSWORD@HOST:PORT/DATABASE") from None
 
@@ -29,6 +37,16 @@ def scalar(connection: Connection, query: Any, parameters: Any = None, *, binary
     """The first value of the first row, or None without a row."""
     row = connection.execute(query, parameters, binary=binary).fetchone()
     return None if row is None else row[0]
+
+
+def is_pooled(connection: Connection) -> bool:
+    """Whether a pooler such as PgBouncer is in between. It gives its clients a made-up process id."""
+    return bool(scalar(connection, "SELECT pg_catalog.pg_backend_pid()") != connection.info.backend_pid)
+
+
+def lock_name(connection: Connection, name: str) -> None:
+    """Wait for other transactions that have locked this name, and keep them out until this one ends."""
+    connection.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"pgreel {name}"])
 
 
 def session_settings() -> dict[str, str]:

@@ -7,7 +7,7 @@ from pgvector.psycopg import bit, halfvec, vector
 from psycopg import sql
 from psycopg.types import TypeInfo
 
-from pgreel.database.connection import Connection
+from pgreel.database.connection import Connection, scalar
 
 _PGVECTOR = {
     "vector": vector.register_vector_info,
@@ -34,15 +34,25 @@ def copy_rows(connection: Connection, table: str, columns: Mapping[str, str], ro
     """
     if not _PGVECTOR.keys().isdisjoint(columns.values()):
         use_pgvector(connection)
-    name = table.split(".") if "." in table else ("reel", table)
-    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
-        sql.Identifier(*name),
-        sql.SQL(", ").join(map(sql.Identifier, columns)),
-    )
-    with connection.cursor().copy(statement) as copy:
-        copy.set_types(list(columns.values()))
-        for row in rows:
-            copy.write_row(row)
+    target = sql.Identifier(*(table.split(".") if "." in table else ("reel", table)))
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+
+    def copy_into(destination: sql.Identifier) -> None:
+        statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(destination, names)
+        with connection.cursor().copy(statement) as copy:
+            copy.set_types(list(columns.values()))
+            for row in rows:
+                copy.write_row(row)
+
+    if not scalar(connection, "SELECT row_security_active(%s::text)", [target.as_string()]):
+        copy_into(target)
+        return
+    # PostgreSQL refuses COPY into a table with row-level security.
+    staged = sql.Identifier("pg_temp", "pgreel_staged")
+    with connection.transaction():
+        connection.execute(sql.SQL("CREATE TABLE {} AS SELECT {} FROM {} WITH NO DATA").format(staged, names, target))
+        copy_into(staged)
+        connection.execute(sql.SQL("INSERT INTO {0} ({1}) TABLE {2}; DROP TABLE {2}").format(target, names, staged))
 
 
 def reserve_ids(connection: Connection, table: str, column: str, count: int) -> list[int]:

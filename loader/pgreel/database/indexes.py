@@ -1,13 +1,15 @@
 """Running the statements that build and drop vector indexes, which no SQL function can run."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from pgreel.common.messages import progress, say
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection, is_pooled, scalar
 from pgreel_extension.runtime.errors import PgreelError
 
+_KEY = "hashtextextended('pgreel index ' || %s, 0)"
 _WANTED = "SELECT bool_or(state IN ('missing', 'invalid', 'stale')) FROM reel.indexes(%s)"
 _OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE') AS is_me
             FROM reel._indexable(%s) i JOIN pg_class c ON c.oid = format('reel.%%I', i.table_name)::regclass"""
@@ -35,16 +37,33 @@ def maintain(connection: Connection, name: str, renewed: bool = False) -> None:
 
 
 def build(connection: Connection, name: str) -> None:
+    if is_pooled(connection):
+        _build_in_one_transaction(connection, name)
+        return
     with _sole_builder(connection, name):
         statements = _statements(connection, "build_index", name)
         say(f"Building the {name} index. Searches and loads can go on meanwhile.")
         _run(connection, statements)
 
 
+def _build_in_one_transaction(connection: Connection, name: str) -> None:
+    """Behind a pooler, a lock and a memory setting last only for a transaction, in which no build is concurrent."""
+    with connection.transaction():
+        _claim(connection, name, "pg_try_advisory_xact_lock")
+        drops = _statements(connection, "drop_index", name)
+        steps = [step for step in _statements(connection, "build_index", name) if step not in drops]
+        say(f"Building the {name} index. Searches can go on meanwhile; through a pooler, loads wait.")
+        local = [re.sub("^SET ", "SET LOCAL ", step) for step in steps if not step.startswith("RESET ")]
+        _run(connection, [step.replace(" CONCURRENTLY ", " ", 1) for step in local])
+    _run(connection, drops)
+
+
 def drop(connection: Connection, name: str) -> bool:
     """False if there was none."""
-    with _sole_builder(connection, name):
-        _run(connection, statements := _statements(connection, "drop_index", name))
+    with connection.transaction():
+        _claim(connection, name, "pg_try_advisory_xact_lock")
+        statements = _statements(connection, "drop_index", name)
+    _run(connection, statements)
     return bool(statements)
 
 
@@ -52,20 +71,23 @@ def _statements(connection: Connection, function: str, name: str) -> list[str]:
     return [row[0] for row in connection.execute(f"SELECT reel.{function}(%s)", [name])]
 
 
-@contextmanager
-def _sole_builder(connection: Connection, name: str) -> Iterator[None]:
-    """It does not wait for another builder: that one would in turn wait for this one's snapshot."""
+def _claim(connection: Connection, name: str, try_lock: str) -> None:
+    """Refuse rather than wait for another builder, which would in turn wait for this one's snapshot."""
     [owner] = connection.execute(_OWNER, [name])
     if not owner.is_me:
         raise PgreelError(f"only the tables' owner builds or drops an index; as {owner.name}, run: pgreel index build")
-    key = [f"pgreel index {name}"]
-    if not scalar(connection, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key):
+    if not scalar(connection, f"SELECT {try_lock}({_KEY})", [name]):
         raise PgreelError(f"another session is working on the {name} index; see: pgreel index list")
+
+
+@contextmanager
+def _sole_builder(connection: Connection, name: str) -> Iterator[None]:
+    _claim(connection, name, "pg_try_advisory_lock")
     try:
         yield
     finally:
         if not connection.closed:
-            connection.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
+            connection.execute(f"SELECT pg_advisory_unlock({_KEY})", [name])
 
 
 def _run(connection: Connection, statements: list[str]) -> None:
@@ -77,9 +99,9 @@ def _run(connection: Connection, statements: list[str]) -> None:
             connection.execute(statement.encode())
 
     info = connection.info
-    pid, told = info.backend_pid, False
+    pid, told = scalar(connection, "SELECT pg_backend_pid()"), False
     with (
-        psycopg.connect(info.dsn, password=info.password or None, autocommit=True) as watcher,
+        psycopg.connect(info.dsn, password=info.password or None, autocommit=True, prepare_threshold=None) as watcher,
         progress() as display,
         ThreadPoolExecutor(1) as pool,
     ):

@@ -11,6 +11,7 @@ from pgreel.common.messages import printable, progress, say
 from pgreel.database.access import connect, resolve
 from pgreel.database.connection import Connection, scalar
 from pgreel.database.server.places import describe
+from pgreel.database.waits import reporting_waits
 from pgreel.ingest import workers
 from pgreel.ingest.features import choose
 from pgreel.ingest.finding import Found, find
@@ -20,6 +21,8 @@ from pgreel.ingest.store import record_failure
 from pgreel_extension.runtime.errors import InputError
 
 DEFAULT_FEATURES = ("color", "object", "highlights")
+LONGEST_RELATIVE_PATH = 1800
+"""In bytes. An index entry holds 2,700, and also has the name of a collection or a root."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,9 @@ def load(dsn: str | None, request: Request) -> bool:
     """True unless a file failed, or could be read only in part."""
     started, collection = time.monotonic(), request.collection
     choose(request.features or ())  # A misspelled name should not cost a server's start.
-    dsn = resolve(dsn)
-    with connect(dsn) as connection:
+    with reporting_waits(resolve(dsn), "load") as dsn, connect(dsn) as connection:
         found = request.found or _find(connection, request)
+        _shorten(found)
         shots_for = _given_shots(request.shots, found)
         connection.execute("SELECT reel._add_collection(%s)", [collection])
         say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))
@@ -77,6 +80,13 @@ def _find(connection: Connection, request: Request) -> Found:
         others = f" (only {', '.join(found.other_suffixes)})" if found.other_suffixes else ""
         raise InputError(f"found no videos or stills in {', '.join(map(str, paths[:5]))}{others}")
     return found
+
+
+def _shorten(found: Found) -> None:
+    """Make its own folder the root of a file whose path under the named one would be too long to index."""
+    for path, folder in found.files.items():
+        if len(bytes(path)) - len(bytes(folder or Path())) > LONGEST_RELATIVE_PATH:
+            found.files[path] = path.parent
 
 
 def _feature_names(connection: Connection, request: Request) -> Sequence[str]:

@@ -3,7 +3,7 @@
 import errno
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ import psycopg
 
 from pgreel.common.messages import explain
 from pgreel.database.access import connect
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection, lock_name, scalar
 from pgreel.ingest import store
 from pgreel.ingest.features import Feature, FileFeature, StoredKeyframe, StoredVideo, outdated_features
 from pgreel.ingest.job import Batch, Job, Outcome, Result, Stamp, fingerprint
@@ -36,8 +36,9 @@ def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
     """Raises PgreelError if no other file could be loaded either: the server is gone, or a disk is full."""
     try:
         with _connection(batch.dsn) as connection:
-            store.plan_anew(connection)
             return _Load(connection, batch, job, threads, report).run()
+    except psycopg.errors.ProgramLimitExceeded as error:  # An OperationalError, but only this file's.
+        return Outcome(job.path, Result.failed, explain(error))
     except (psycopg.OperationalError, psycopg.errors.InsufficientPrivilege, psycopg.InternalError) as error:
         _idle.clear()
         raise PgreelError(f"the load stopped at {job.path}: {explain(error)}") from None
@@ -54,8 +55,6 @@ def _connection(dsn: str) -> Iterator[Connection]:
         connection = _idle[dsn].pop()
     except IndexError:
         connection = connect(dsn)
-        # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
-        connection.execute("SET synchronous_commit = off")
     try:
         yield connection
     finally:
@@ -65,6 +64,10 @@ def _connection(dsn: str) -> Iterator[Connection]:
 def _small_picture(keyframe: Keyframe) -> bytes:
     height, width = keyframe.picture.shape[:2]
     return encode_jpeg(resize(keyframe.picture, *fit(width, height, PICTURE_PIXELS)), PICTURE_QUALITY)
+
+
+class _OvertakenError(Exception):
+    """Another loader has stored the same content while this one was decoding it."""
 
 
 class _Load:
@@ -77,25 +80,30 @@ class _Load:
 
     def run(self) -> Outcome:
         job = self.job = replace(self.job, fingerprint=self.job.fingerprint or fingerprint(self.path))
-        with self._alone():
-            row = self.connection.execute(
-                "SELECT * FROM reel.files WHERE fingerprint = %s AND collection = %s AND status <> 'failed'",
-                [job.fingerprint, self.batch.collection],
-            ).fetchone()
-            if row is None or job.has_other_shots(row):
-                return self._load(old_id=row.video_id if row else None)
-            outdated = outdated_features(self.connection, self.batch.collection, [row.video_id], self.batch.features)[
-                row.video_id
-            ]
-            if missing := job.features - (set(row.features) - outdated):
-                return self._extend(row.video_id, missing)
-            return Outcome(job.path, Result.unchanged)  # Another loader was first.
+        while True:
+            self.planned = row, missing = self._stored()
+            with suppress(_OvertakenError):
+                if row is None or job.has_other_shots(row):
+                    return self._load(old_id=row.video_id if row else None)
+                return self._extend(row.video_id, missing) if missing else Outcome(job.path, Result.unchanged)
+
+    def _stored(self) -> tuple[Any, frozenset[str]]:
+        """The row that this content already has, if any, and the features that it still needs."""
+        row = self.connection.execute(
+            "SELECT video_id, features, shots_digest FROM reel.files"
+            " WHERE fingerprint = %s AND collection = %s AND status <> 'failed'",
+            [self.job.fingerprint, self.batch.collection],
+        ).fetchone()
+        if row is None:
+            return None, self.job.features
+        outdated = outdated_features(self.connection, self.batch.collection, [row.video_id], self.batch.features)
+        return row, self.job.features - (set(row.features) - outdated[row.video_id])
 
     def _load(self, old_id: int | None) -> Outcome:
         connection, batch, job = self.connection, self.batch, self.job
         features = [feature for feature in batch.features if feature.name in job.features]
         own = {"picture": _small_picture, "layout": lambda keyframe: color_layout(keyframe.picture)}
-        with self._decoded(features, own, shots=job.shots) as (footage, spool), connection.transaction():
+        with self._decoded(features, own, shots=job.shots) as (footage, spool), self._storing():
             replaced = store.clear_path(connection, batch.collection, job, batch.force)
             if old_id is not None:
                 replaced += scalar(connection, "SELECT reel._remove_videos(%s, %s)", [[old_id], batch.force])
@@ -112,7 +120,7 @@ class _Load:
         if all(isinstance(feature, FileFeature) for feature in features):
             found = self._read(features)
             self.report(None)
-            with connection.transaction():
+            with self._storing():
                 self._renew(video_id, missing, features)
                 for feature in features:
                     assert isinstance(feature, FileFeature)
@@ -121,7 +129,7 @@ class _Load:
         shots, shot_ids = store.read_shots(connection, video_id)
         keyframes = store.read_keyframes(connection, video_id)
         frames = [keyframe.frame for keyframe in keyframes]
-        with self._decoded(features, {}, keyframes=frames) as (footage, spool), connection.transaction():
+        with self._decoded(features, {}, keyframes=frames) as (footage, spool), self._storing():
             if list(spool.entries) != frames:
                 raise InputError("the file no longer decodes to the stored keyframes")
             self._renew(video_id, missing, features)
@@ -130,6 +138,8 @@ class _Load:
 
     def _read(self, features: list[Feature]) -> dict[str, Any]:
         readers = [feature for feature in features if isinstance(feature, FileFeature)]
+        for feature in readers:
+            feature.open(self.connection)
         return {feature.name: feature.read(self.path, self.threads, self.report) for feature in readers}
 
     def _renew(self, video_id: int, missing: frozenset[str], features: list[Feature]) -> None:
@@ -183,12 +193,13 @@ class _Load:
             feature.store(self.connection, video)
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """Wait for any other loader that is working on the same content."""
-        key = [f"pgreel content {self.batch.collection} {self.job.fingerprint!r}"]
-        self.connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", key)
-        try:
+    def _storing(self) -> Iterator[None]:
+        """The video's transaction. Its lock and setting end with it, so they hold behind a pooler too."""
+        with self.connection.transaction():
+            store.plan_anew(self.connection)
+            # A crash then loses whole videos at worst, and the load ends with a commit that waits for them all.
+            self.connection.execute("SET LOCAL synchronous_commit = off")
+            lock_name(self.connection, f"content {self.batch.collection} {self.job.fingerprint!r}")
+            if self._stored() != self.planned:
+                raise _OvertakenError
             yield
-        finally:
-            if not self.connection.closed:
-                self.connection.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)

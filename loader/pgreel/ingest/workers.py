@@ -1,6 +1,5 @@
 """A pool of processes in which a crash or a hang costs only the task at hand."""
 
-import atexit
 import gc
 import math
 import multiprocessing
@@ -63,10 +62,9 @@ def available_cores() -> int:
 def warm_up(*modules: str) -> None:
     """Begin importing, in the background, what every worker will need. Call it before the slow imports."""
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
-    _context.set_forkserver_preload(list(modules))
+    os.environ["PGREEL_LOADER_PID"] = str(os.getpid())
+    _context.set_forkserver_preload(["pgreel.ingest.fork_server", *modules])
     forkserver.ensure_running()
-    # If there is no work, it would go on importing, and keep whoever reads this process's output waiting.
-    atexit.register(lambda: os.kill(forkserver._forkserver._forkserver_pid, signal.SIGKILL))  # type: ignore[attr-defined]
 
 
 def run_all(

@@ -5,11 +5,17 @@ BEGIN
         PERFORM reel._reject('a collection needs a name');
     END IF;
     IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name = collection) THEN
+        PERFORM reel._reject('the name of a collection has at most 800 bytes') WHERE octet_length(collection) > 800;
         PERFORM reel._reject(format('collection %L would be mistaken for %L, which exists', collection, c.name),
                              'Spell it the same way to add to it, or choose another name.')
         FROM reel.collections c
         WHERE c.name <> collection AND lower(normalize(btrim(c.name))) = lower(normalize(btrim(collection)));
         INSERT INTO reel.collections (name) VALUES (collection) ON CONFLICT DO NOTHING;
+        IF NOT EXISTS (SELECT FROM reel.collections c WHERE c.name = collection) THEN
+            RAISE insufficient_privilege USING
+                MESSAGE = format('the name %L belongs to a collection that is hidden from %s', collection, current_user),
+                HINT = 'Choose another name, or ask a superuser for reel.reveal_collection.';
+        END IF;
     END IF;
 END
 $$;
@@ -21,6 +27,7 @@ DECLARE
     reference record;
     entered bigint;
     losses text[];
+    runs text;
     removed integer;
 BEGIN
     IF cardinality(video_ids) = 0 THEN
@@ -55,6 +62,11 @@ BEGIN
                              array_to_string(losses, ', ')),
             HINT = 'To drop those too, use --force (in SQL, force => true).';
     END IF;
+    SELECT string_agg(DISTINCT quote_literal(r.run), ', ') INTO runs
+    FROM reel.run_results r JOIN reel.shots s USING (shot_id) WHERE s.video_id = ANY (video_ids);
+    IF runs IS NOT NULL THEN
+        RAISE NOTICE 'Removed shots keep their ranks in the run(s) %, where they count as unjudged.', runs;
+    END IF;
     WITH gone AS (DELETE FROM reel.files f WHERE f.video_id = ANY (video_ids) RETURNING f.status)
     SELECT count(*) INTO removed FROM gone WHERE status <> 'failed';
     RETURN removed;
@@ -78,7 +90,11 @@ BEGIN
     PERFORM reel._check_collection(coalesce(name, ''));
     PERFORM FROM reel.collections c WHERE c.name = remove_collection.name FOR UPDATE;
     removed := reel._remove_videos(ARRAY(SELECT f.video_id FROM reel.files f WHERE f.collection = name), force IS TRUE);
-    DELETE FROM reel.collections c WHERE c.name = remove_collection.name;
+    DELETE FROM reel.collections c WHERE c.name = remove_collection.name AND c.hidden_from IS NULL;
+    IF NOT FOUND THEN
+        RAISE NOTICE 'The empty collection % stays, so that footage loaded into it is hidden too. To remove it, reveal it first.',
+            quote_literal(name);
+    END IF;
     RETURN removed;
 END
 $$;

@@ -9,15 +9,19 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET 
 DECLARE
     lacking record;
 BEGIN
-    SELECT f.collection, count(*) AS videos INTO lacking
+    SELECT f.collection, count(*) AS videos, f.missing_since IS NOT NULL AS is_gone INTO lacking
     FROM reel.files f
     WHERE f.status <> 'failed' AND f.root IS NOT NULL AND NOT feature = ANY (f.features)
       AND (scope.collection IS NULL OR f.collection = scope.collection)
       AND (scope.video_ids IS NULL OR f.video_id = ANY (scope.video_ids))
       AND (scope.shot_ids IS NULL
            OR EXISTS (SELECT FROM reel.shots s WHERE s.video_id = f.video_id AND s.shot_id = ANY (scope.shot_ids)))
-    GROUP BY 1 ORDER BY 1 LIMIT 1;
-    IF FOUND THEN
+    GROUP BY 1, 3 ORDER BY 3, 1 LIMIT 1;
+    IF lacking.is_gone THEN
+        RAISE NOTICE USING
+            MESSAGE = format('Skipped %s video(s) of collection %L whose files are gone, and which lack the feature %L. '
+                             || 'See missing_since in reel.videos.', lacking.videos, lacking.collection, feature);
+    ELSIF FOUND THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('collection %L has %s video(s) without the feature %L', lacking.collection, lacking.videos, feature),
             HINT = format('Add it with: pgreel load%s --features %s'
@@ -26,7 +30,7 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._check_feature IS 'Refuse a search that would pass over videos which lack a feature.';
+COMMENT ON FUNCTION reel._check_feature IS 'Refuse a search that would pass over videos which lack a feature, unless their files are gone.';
 
 CREATE OR REPLACE FUNCTION reel._outdated_videos(feature text, network text, scope reel._scope) RETURNS SETOF bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -49,15 +53,20 @@ DECLARE
 BEGIN
     EXECUTE format('SELECT ARRAY[min(network_id), max(network_id)] FROM reel.%I', feature || '_descriptors') INTO makers;
     IF EXISTS (SELECT FROM reel.networks n WHERE n.network_id = ANY (makers) AND n.name <> network) THEN
-        SELECT f.collection, count(*) AS videos INTO outdated
+        SELECT f.collection, count(*) AS videos, bool_and(f.missing_since IS NOT NULL) AS are_gone,
+               array_agg(f.video_id ORDER BY f.video_id) AS video_ids INTO outdated
         FROM reel.files f WHERE f.video_id IN (SELECT reel._outdated_videos(feature, network, scope))
         GROUP BY 1 ORDER BY 1 LIMIT 1;
         IF FOUND THEN
             RAISE object_not_in_prerequisite_state USING
                 MESSAGE = format('collection %L has %s video(s) whose feature %L was made by another network than %s',
                                  outdated.collection, outdated.videos, feature, network),
-                HINT = format('Describe them again, keeping their ids and judgments, with: pgreel load%s',
-                              reel._collection_option(outdated.collection));
+                HINT = CASE WHEN outdated.are_gone
+                    THEN format('Their files are gone. Bring them back and run: pgreel load%s' || E'\n'
+                                || 'Or remove the videos: SELECT reel.remove_video(id) FROM unnest(%L::bigint[]) id',
+                                reel._collection_option(outdated.collection), outdated.video_ids)
+                    ELSE format('Describe them again, keeping their ids and judgments, with: pgreel load%s',
+                                reel._collection_option(outdated.collection)) END;
         END IF;
     END IF;
     RETURN makers[1] IS NOT NULL AND EXISTS (SELECT FROM reel.networks n WHERE n.name = network);

@@ -21,9 +21,9 @@ COMMENT ON FUNCTION reel._check_words IS 'Refuse topics that trec_eval''s format
 CREATE OR REPLACE FUNCTION reel._check_export(run text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_run(run);
-    SELECT reel._reject(format('run %L has two shots named %s for topic %L', $1, s.name, r.topic),
+    SELECT reel._reject(format('run %L has two shots named %s for topic %L', $1, r.shot_name, r.topic),
                         'Make the run for one collection.')
-    FROM reel.run_results r JOIN reel._shot_names s USING (shot_id) WHERE r.run = $1 GROUP BY r.topic, s.name HAVING count(*) > 1
+    FROM reel._run_ranks r WHERE r.run = $1 GROUP BY r.topic, r.shot_name HAVING count(*) > 1
 $$;
 COMMENT ON FUNCTION reel._check_export IS 'Refuse a run whose shots a file could not tell apart.';
 
@@ -32,8 +32,8 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET extr
     SELECT reel._check_export(run), reel._check_words(ARRAY(SELECT t.topic FROM reel.run_topics t WHERE t.run = $1));
     SELECT coalesce(string_agg(answer.lines, '' ORDER BY t.topic), '')
     FROM reel.run_topics t, reel._word(t.topic) topic_word, reel._word($1) run_word, LATERAL (
-        SELECT string_agg(format(E'%s Q0 %s %s %s %s\n', topic_word, reel._word(s.name), r.rank, r.score, run_word), '' ORDER BY r.rank)
-        FROM reel.run_results r JOIN reel._shot_names s USING (shot_id) WHERE r.run = $1 AND r.topic = t.topic) answer (lines)
+        SELECT string_agg(format(E'%s Q0 %s %s %s %s\n', topic_word, reel._word(r.shot_name), r.rank, r.score, run_word), '' ORDER BY r.rank)
+        FROM reel._run_ranks r WHERE r.run = $1 AND r.topic = t.topic) answer (lines)
     WHERE t.run = $1
 $$;
 COMMENT ON FUNCTION reel.run_trec IS 'A run in the format of trec_eval.';
@@ -70,8 +70,8 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
              reel._xml_value(t.topic), round(t.elapsed_s::numeric, 1), reel._xml_value(coalesce(t.searcher, 'X')),
              (SELECT string_agg(format(E'<item seqNum="%s" shotId="%s"/>\n', i.place, reel._xml_value(i.name)),
                                 '' ORDER BY i.place)
-              FROM (SELECT s.name, row_number() OVER (ORDER BY i.rank) AS place
-                    FROM reel.run_results i JOIN reel._shot_names s USING (shot_id) WHERE i.run = t.run AND i.topic = t.topic) i
+              FROM (SELECT i.shot_name AS name, row_number() OVER (ORDER BY i.rank) AS place
+                    FROM reel._run_ranks i WHERE i.run = t.run AND i.topic = t.topic) i
               WHERE i.place <= 1000)), '' ORDER BY t.topic)
          FROM reel.run_topics t WHERE t.run = $1))
     FROM reel.runs r WHERE r.name = $1

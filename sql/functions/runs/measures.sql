@@ -62,7 +62,7 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 30 SET search_path = pg_catalog, pg_temp 
     WHERE NOT EXISTS (SELECT FROM reel.run_topics t JOIN reel.judgments j USING (topic) WHERE t.run = $1);
     SELECT t.topic, e.*
     FROM reel.run_topics t, reel._measures(t.topic, ARRAY(
-        SELECT r.shot_id FROM reel.run_results r WHERE r.run = t.run AND r.topic = t.topic ORDER BY r.score DESC, r.rank), k) e
+        SELECT r.shot_id FROM reel._run_ranks r WHERE r.run = t.run AND r.topic = t.topic ORDER BY r.score DESC, r.rank), k) e
     WHERE t.run = $1 ORDER BY 1
 $$;
 COMMENT ON FUNCTION reel.evaluate_run IS 'All measures for each topic that a run answered.';

@@ -126,3 +126,15 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION reel.create_run IS 'Answer all topics, or the named ones, with a recipe, and store the results.';
+
+CREATE OR REPLACE FUNCTION reel._keep_ranks() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    INSERT INTO reel.removed_results (run, topic, removed_shot_id, shot_name, collection, rank, score)
+    SELECT r.run, r.topic, r.shot_id, reel.shot_name(r.shot_id), OLD.collection, r.rank, r.score
+    FROM reel.shots s JOIN reel.run_results r USING (shot_id) WHERE s.video_id = OLD.video_id
+    ON CONFLICT DO NOTHING;
+    RETURN OLD;
+END
+$$;
+COMMENT ON FUNCTION reel._keep_ranks IS 'Before a video is deleted, keep its places in stored runs, so that the other results do not move up.';

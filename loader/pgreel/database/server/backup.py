@@ -8,11 +8,12 @@ from psycopg import sql
 
 from pgreel.common.files import written_whole
 from pgreel.database import schema
-from pgreel.database.connection import Connection, open_connection, scalar
+from pgreel.database.connection import Connection, is_pooled, open_connection, scalar
 from pgreel.database.outputs import spare_footage
-from pgreel.database.server import programs
+from pgreel.database.server import programs, sparing
 from pgreel.database.server.places import describe
 from pgreel.database.server.status import require_superuser
+from pgreel.database.waits import reporting_waits
 from pgreel_extension.runtime.errors import InputError, PgreelError
 from pgreel_migrations import state
 
@@ -21,29 +22,9 @@ OTHER_RELATIONS = """
                    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
                      AND n.nspname !~ '^(pg_.*|information_schema|reel|reel_features)$')
 """
-DEPENDENTS = """
-    SELECT DISTINCT concat_ws(' ', user_of.type, (pg_identify_object(classid, objid, objsubid)).identity) AS object
-    FROM pg_depend, pg_identify_object_as_address(classid, objid, objsubid) user_of
-    WHERE deptype = 'n' AND (pg_identify_object(refclassid, refobjid, 0)).schema IN ('reel', 'reel_features')
-      AND classid = ANY ('{pg_class,pg_attrdef,pg_constraint,pg_policy,pg_proc,pg_rewrite,pg_trigger}'::regclass[])
-      AND user_of.object_names[1] !~ '^(pg_.*|reel|reel_features)$'
-"""
-"""The user's own views, foreign keys, columns and the like that go when pgreel's objects are dropped."""
-DROP_PGREEL = f"""
-    CREATE TEMPORARY TABLE dependents AS {DEPENDENTS};
+DROP_PGREEL = """
     DROP EXTENSION IF EXISTS pgreel CASCADE;
     DROP SCHEMA IF EXISTS reel, reel_features CASCADE;
-"""
-KEEP_DEPENDENTS = f"""
-    DO $$
-    DECLARE
-        lost text := (SELECT string_agg(object, ', ' ORDER BY object)
-                      FROM (TABLE pg_temp.dependents EXCEPT {DEPENDENTS}) l);
-    BEGIN
-        IF lost IS NOT NULL THEN
-            RAISE 'these depend on pgreel and are not in the backup; drop them first: %', lost;
-        END IF;
-    END $$;
 """
 KNOWN_REVISION = """
     DO $$ BEGIN
@@ -55,7 +36,12 @@ KNOWN_REVISION = """
 
 
 def backup(dsn: str, file: Path) -> None:
-    with open_connection(dsn) as connection, written_whole(file, mode=0o600) as unfinished:
+    with (
+        reporting_waits(dsn, "backup") as dsn,
+        open_connection(dsn) as connection,
+        written_whole(file, mode=0o600) as unfinished,
+    ):
+        _require_direct(connection, "a backup")
         if _is_installed(connection):
             spare_footage(connection, file)
         command, environment = programs.command("pg_dump", dsn)
@@ -64,6 +50,14 @@ def backup(dsn: str, file: Path) -> None:
         _hold_off_trainings(connection)
         if subprocess.run([*command, *options], env=environment).returncode:
             raise PgreelError("pg_dump failed; no backup was written")
+
+
+def _require_direct(connection: Connection, action: str) -> None:
+    if is_pooled(connection):
+        raise PgreelError(
+            f"{action} changes its session's settings, which a pooler would pass on to other clients; "
+            "give the DSN of PostgreSQL itself"
+        )
 
 
 def _hold_off_trainings(connection: Connection) -> None:
@@ -84,24 +78,33 @@ def restore(dsn: str, file: Path, force: bool) -> None:
         raise InputError(f"{file} is not a backup of a pgreel database. {listing.stderr.strip()}")
     with open_connection(dsn) as connection:
         require_superuser(connection, "a restore")
+        _require_direct(connection, "a restore")
         shared = scalar(connection, OTHER_RELATIONS)
         if _is_installed(connection) and not force and (shared or _holds_data(connection)):
             raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
     replacing = force or not shared
-    before, after = (DROP_PGREEL, KEEP_DEPENDENTS) if replacing else ("", "")
+    before, after = (sparing.note() + DROP_PGREEL, sparing.CHECK) if replacing else ("", "")
+    after += sparing.KEEP_HARDENING if force else ""
     after += sql.SQL(KNOWN_REVISION).format(state.revisions()).as_string()
+    unpack += ["--no-owner", "--file", "-", *(["--clean", "--if-exists"] if replacing else [])]
+    with reporting_waits(dsn, "restore") as watched:
+        _run_in_transaction(watched, before, unpack, after)
+    schema.upgrade(dsn)
+
+
+def _run_in_transaction(dsn: str, before: str, unpack: list[str], after: str) -> None:
+    """Send psql some SQL, the output of the command `unpack`, and more SQL."""
     command, environment = programs.command("psql", dsn)
     options = ["--no-psqlrc", "--quiet", "--set", "ON_ERROR_STOP=1", "--set", "SHOW_CONTEXT=never", "--file", "-"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
     with subprocess.Popen([*command, *options], env=environment, bufsize=0, **pipes) as psql, suppress(BrokenPipeError):  # type: ignore[call-overload]
-        psql.stdin.write(f"SET client_min_messages = warning; BEGIN;\n{before}".encode())
-        unpack += ["--no-owner", "--file", "-", *(["--clean", "--if-exists"] if replacing else [])]
+        start = "SET client_encoding = 'UTF8'; SET client_min_messages = warning; SET search_path = ''; BEGIN;"
+        psql.stdin.write(f"{start}\n{before}".encode())
         whole = subprocess.run(unpack, stdout=psql.stdin).returncode == 0
         if whole:  # psql's own --single-transaction would commit a dump that broke off.
             psql.stdin.write(f"{after}COMMIT;\nANALYZE;\n".encode())
     if psql.returncode or not whole:
         raise PgreelError("the restore failed; the database is as it was")
-    schema.upgrade(dsn)
 
 
 def _is_installed(connection: Connection) -> bool:

@@ -3,9 +3,9 @@
 import os
 import shutil
 
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 
-from pgreel.database.connection import session_settings
+from pgreel.database.connection import parse_dsn, session_settings
 from pgreel.database.server.places import POSTGRES_MAJOR, Places, readable_by_all
 
 
@@ -23,7 +23,7 @@ def find(program: str) -> str:
 
 def command(program: str, dsn: str) -> tuple[list[str], dict[str, str]]:
     """The start of a command line that connects, and an environment that keeps the password off that line."""
-    parts = {name: str(value) for name, value in conninfo_to_dict(dsn).items()}
+    parts = parse_dsn(dsn)
     environment = dict(os.environ)
     if password := parts.pop("password", None):
         environment["PGPASSWORD"] = password

@@ -19,6 +19,10 @@ INSTALL = "on the server's host, run: pgreel db install --pg-config PATH"
 IMPORT = f"{INSTALL}; if that is done, start the server without a virtual environment on its PATH"
 UPGRADE = "as a superuser, run: pgreel db upgrade"
 
+_ROLE = """SELECT role FROM unnest('{reel_loader,reel_analyst,reel_reader}'::text[]) role
+           WHERE pg_has_role(to_regrole(role), 'USAGE')"""
+_UNSECURED = "SELECT string_agg(relation::text, ', ' ORDER BY relation::text) FROM reel._row_security_changes()"
+
 
 class Check(NamedTuple):
     part: str
@@ -62,11 +66,10 @@ def database(connection: Connection) -> Iterator[Check]:
     yield _check("extension", version, version == __version__, fix)
     if version != __version__:
         return
-    member = scalar(connection, "SELECT pg_has_role('reel_analyst', 'USAGE')")
-    loader = scalar(connection, "SELECT pg_has_role('reel_loader', 'USAGE')")
-    role = "reel_loader" if loader else "reel_analyst" if member else None
-    yield _check("role", role, member, f"as a superuser: GRANT reel_analyst (or reel_loader) TO {connection.info.user}")
-    if not member:
+    role = scalar(connection, _ROLE)
+    fix = f"as a superuser: GRANT reel_analyst (or reel_reader, or reel_loader) TO {connection.info.user}"
+    yield _check("role", role, bool(role), fix)
+    if not role:
         return
     for part, query, wanted, fix in (
         ("server's Python", "SELECT reel.version()", __version__, IMPORT),
@@ -83,3 +86,5 @@ def database(connection: Connection) -> Iterator[Check]:
     yield _check(
         "functions and views", "current" if current else "of another build", current, f"{INSTALL}; then {UPGRADE}"
     )
+    if current and role == "reel_loader" and (unsecured := scalar(connection, _UNSECURED)):
+        yield _check("row security", f"out of date on {unsecured}", False, "run: SELECT reel._spread_row_security()")

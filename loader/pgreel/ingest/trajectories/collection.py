@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pgreel.common.messages import printable, progress, say
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection, lock_name, scalar
 from pgreel.database.feature_sets import FeatureSet, moments_of
 from pgreel.exchange.sources import fetch_sources
 from pgreel.ingest import workers
@@ -32,7 +32,6 @@ def describe_collection(connection: Connection, collection: str, domain: str | N
     sources = fetch_sources(connection, collection=collection)
     domain = collection if domain is None else domain
     name = f"trajectories:{domain}"
-    connection.execute("SELECT pg_advisory_lock(hashtextextended(%s, 0))", [f"pgreel {name}"])
     create = partial(
         FeatureSet.create,
         connection,
@@ -51,9 +50,9 @@ def describe_collection(connection: Connection, collection: str, domain: str | N
         say(f"Learning a codebook from {len(descriptors):,} trajectories.")
         arrays = Codebook.fit(descriptors).to_bytes()
         create()
-        connection.execute(
+        connection.execute(  # If another run was first, both go on with its codebook.
             """INSERT INTO reel.codebooks (feature_set_id, trajectories, arrays)
-               VALUES (reel._feature_set_id(%s), %s, %s)""",
+               VALUES (reel._feature_set_id(%s), %s, %s) ON CONFLICT DO NOTHING""",
             [name, len(descriptors), arrays],
         )
     described, failed = _fill(
@@ -131,6 +130,7 @@ def _fill(
                 failed += 1
                 continue
             with connection.transaction():
+                lock_name(connection, f"{feature_set.table} {source.video_id}")
                 vectors = (vector for file in files for vector in np.load(file))
                 feature_set.store(connection, [moment.moment_id for moment in moments[source.video_id]], vectors)
             for file in files:
