@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pgreel.media.decoding.excerpts import stills_of
-from pgreel_extension.frames.framing import framing
 from pgreel_extension.frames.sampling import sample
 from pgreel_extension.frames.scan import nearest_distances
+from pgreel_extension.images.bars import inside_graded_bars
 from pgreel_extension.images.pictures import encode_jpeg
 from support.footage import scenery, take, write_video
 
@@ -121,7 +121,7 @@ def test_bars_are_trimmed_whatever_their_level_and_despite_a_logo(side, top, lev
     frame = np.full((72, 128), level, np.uint8)
     frame[top : 72 - top, side : 128 - side] = 70 + scenery(1, 128 - 2 * side, 72 - 2 * top)[..., 0] // 2
     frame[3:12, 104:124] = 255
-    assert framing(frame) == (side, top, 128 - 2 * side, 72 - 2 * top)
+    assert inside_graded_bars(frame) == (side, top, 128 - 2 * side, 72 - 2 * top)
 
 
 @given(st.integers(0, 70), st.integers(0, 1000))

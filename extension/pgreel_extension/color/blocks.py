@@ -1,4 +1,4 @@
-"""The pixel loop of the color layout."""
+"""The compiled loop that sums a picture's pixels for the color layout."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from pgreel_extension.runtime.compiled import entry
 
 @entry
 def add_blocks(picture: Picture, seen: NDArray[np.bool_], sums: NDArray[np.int64]) -> None:
-    """For each of 8×8 blocks, add to `sums` the Y, Cb and Cr of its seen pixels, and their number."""
+    """For each of 8×8 blocks, add to `sums` the Y, Cb and Cr of the pixels inside the mask, and their number."""
     height, width = seen.shape
     for row in range(height):
         for block in range(8):

@@ -30,7 +30,7 @@ def cluster(
     labels: Labels,
     errors: Floats,
 ) -> None:
-    """Cluster each tile of 3 × n Luv values. `labels` and `errors` are room for n values each.
+    """Cluster each tile of 3 × n Luv values. `labels` and `errors` are scratch arrays of n values each.
 
     Per tile it fills in 8 centers (given as NaN), their numbers of pixels, their summed squared deviations on each
     axis, and for each pixel one bit for every center that it is near.
@@ -112,7 +112,7 @@ def _distance(pixels: Floats, i: int, centers: Floats, j: int) -> np.float32:
 
 @inner
 def _assign(pixels: Floats, centers: Floats, count: int, labels: Labels, errors: Floats) -> None:
-    """Label each pixel with its nearest center, the first of equals. A pass over the pixels tries two centers."""
+    """Label each pixel with its nearest center, or the first on a tie. Each pass over the pixels tries two centers."""
     for first in range(0, count, 2):
         for i in range(len(labels)):
             least, label = (errors[i], labels[i]) if first else (np.float32(np.inf), np.int32(0))
@@ -125,7 +125,7 @@ def _assign(pixels: Floats, centers: Floats, count: int, labels: Labels, errors:
 
 @summing
 def _update(pixels: Floats, centers: Floats, count: int, labels: Labels, sizes: Doubles) -> None:
-    """Move each center to the mean of its pixels, or to black if it has none. A pass sums for two centers."""
+    """Move each center to the mean of its pixels, or to black if it has none. Each pass handles two centers."""
     for first in range(0, count, 2):
         one = other = (0.0, 0.0, 0.0, 0.0)
         for i in range(len(labels)):

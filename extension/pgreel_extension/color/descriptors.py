@@ -1,4 +1,4 @@
-"""Dominant color descriptors as arrays, and the similarity of two colors on which their distance rests."""
+"""Dominant color descriptors as arrays, and the similarity of two colors that defines their distance."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from pgreel_extension.color.luv import to_luv
 
 MAX_COLORS = 8
 RADIUS = 60.0
-"""The Luv distance from which two colors share nothing. Packs and reel._color_overlap depend on this value."""
+"""The Luv distance at which the similarity of two colors reaches 0. Packs and reel._color_overlap depend on it."""
 
 _COLOR_SHIFTS = np.array([10, 5, 0])
 _VARIANCE_SHIFTS = np.array([2, 1, 0])
@@ -31,7 +31,7 @@ class Descriptors(NamedTuple):
 
     @classmethod
     def of(cls, percentages: Any, colors: Any, variances: Any, coherency: Any) -> Descriptors:
-        """From values whose colors and variances still have an axis of three channels."""
+        """Make descriptors from colors and variances that have a last axis of three channels."""
         return cls(
             np.asarray(percentages, np.uint8),
             (colors << _COLOR_SHIFTS).sum(axis=-1).astype(np.uint16),
@@ -73,12 +73,12 @@ class Descriptors(NamedTuple):
         return np.count_nonzero(self.percentages, axis=1)
 
     def weights(self) -> NDArray[np.float64]:
-        """Each color's share. A percentage was rounded down, so it stands for half a step more."""
+        """Each color's share. A percentage was rounded down, so half a step is added back."""
         shares = np.where(self.percentages > 0, self.percentages + 0.5, 0)
         return shares / shares.sum(axis=1, keepdims=True)
 
     def overlaps(self, others: Descriptors) -> NDArray[np.float64]:
-        """Row by row, the expected similarity of a color drawn from each of the two."""
+        """For each pair of rows, the mean similarity of their colors, weighted by the colors' shares."""
         squared = sum((axis[self.colors][:, :, None] - axis[others.colors][:, None]) ** 2 for axis in palette())
         return np.einsum("ni,nij,nj->n", self.weights(), similarity(squared), others.weights())
 

@@ -1,4 +1,4 @@
-"""The dominant color descriptor: up to eight colors, their shares and variances, and how coherently they lie."""
+"""The dominant color descriptor: up to eight colors, their shares and variances, and their spatial coherency."""
 
 import math
 
@@ -33,7 +33,7 @@ def describe_tiles(picture: Picture) -> Descriptors:
 
 
 def _describe(tiles: NDArray[np.floating], seen: NDArray[np.bool_]) -> Descriptors:
-    """Each tile has L, u and v for the seen pixels, in reading order."""
+    """Describe tiles that are given as L, u and v of the pixels inside the mask, in reading order."""
     count, _, pixels = tiles.shape
     centers = np.full((count, MAX_COLORS, 3), np.nan, np.float32)
     sizes, spreads = np.zeros((count, MAX_COLORS)), np.zeros((count, MAX_COLORS, 3))
@@ -48,7 +48,7 @@ def _describe(tiles: NDArray[np.floating], seen: NDArray[np.bool_]) -> Descripto
 
 
 def _coherency(near: NDArray[np.uint8], seen: NDArray[np.bool_]) -> NDArray[np.floating]:
-    """How often a pixel's neighbors are near the first center that it is near. Neighbors wrap around at the sides."""
+    """How often a pixel's neighbors are close to the same dominant color as it is. Rows wrap around at the sides."""
     pixels, width = near.shape[1], seen.shape[1]
     padded = np.zeros((len(near), seen.size + 2 * (width + 1)), np.uint8)
     inner = padded[:, width + 1 : -width - 1]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from pgreel_extension.color.layout import color_layout
-from pgreel_extension.images.bars import without_bars
+from pgreel_extension.images.margins import without_bars
 from pgreel_extension.images.marks import Marked, Numbers, read_example, read_marked
 from pgreel_extension.images.queries import read_query
 from pgreel_extension.runtime.errors import InputError
@@ -32,7 +32,10 @@ def layout_of(image: bytes, luma: int, chroma: int) -> list[int]:
 
 
 def example_layouts(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> list[list[int]]:
-    """A whole image with bars is also described without them: stills are stored with theirs, videos without."""
+    """The layouts to search with. A whole image gets one with its bars and one without.
+
+    Both are needed because a still is stored with its bars, and a video without them.
+    """
     picture, part, seen = read_marked(image, area, box, mask)
     layouts = [color_layout(part.cut(picture), mask=seen)]
     if area is None and box is None and mask is None:

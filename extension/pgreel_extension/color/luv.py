@@ -12,7 +12,7 @@ _CHUNK = 8192
 
 
 def to_luv(rgb: NDArray[np.integer], dtype: type = np.float32) -> NDArray[np.floating]:
-    """From n × 3 to 3 × n, a piece at a time so that the intermediate values stay in the cache."""
+    """Convert n × 3 RGB values to 3 × n Luv values, in chunks that stay in the CPU's cache."""
     luv: NDArray[np.floating] = np.empty((3, len(rgb)), dtype)
     for start in range(0, len(rgb), _CHUNK):
         red, green, blue = _LINEAR.take(rgb[start : start + _CHUNK].T)
@@ -28,7 +28,7 @@ def to_luv(rgb: NDArray[np.integer], dtype: type = np.float32) -> NDArray[np.flo
 
 
 def to_rgb(luv: NDArray[np.floating]) -> NDArray[np.uint8]:
-    """Both have their three channels on the last axis."""
+    """Convert RGB to Luv. The input and the result have their three channels on the last axis."""
     light, u, v = np.moveaxis(luv.astype(np.float64), -1, 0)
     with np.errstate(all="ignore"):
         y = np.where(light < 8, light / 903.3, ((light + 16) / 116) ** 3)

@@ -12,7 +12,7 @@ With k keyframes, t = 66 k tiles and c colors in all, a pack holds, little-endia
     padding to a multiple of 8 bytes
 
 The last array is in the tiles' own order. The others take the tiles by falling number of colors, and list all first
-colors, then all second colors, and so on. So no room goes to absent colors, and yet a scan has only straight loops.
+colors, then all second colors, and so on. Absent colors thus take no space, and a scan's loops have no branches.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,7 @@ from pgreel_extension.runtime.errors import InputError
 PER_KEYFRAME = len(TILES)
 HEADER_BYTES = 2 * MAX_COLORS
 MAX_BYTES = 8112
-"""What a page of 8 kB leaves for the last column of reel.tile_packs."""
+"""The largest pack with which a row of reel.tile_packs fits a page of 8 kB."""
 MALFORMED = "a pack of tiles is malformed"
 
 
@@ -107,6 +107,6 @@ def tile_rows(pack: bytes, keyframe_id: int, area: list[int]) -> list[tuple[int,
 
 
 def _arrangement(counts: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """The tiles by falling number of colors, and for each of the eight places, which of these tiles fill it."""
+    """The order of the tiles by falling number of colors, and which of them have a first color, a second, and so on."""
     order = np.argsort(-counts, kind="stable")
     return order, counts[order] > np.arange(MAX_COLORS)[:, None]

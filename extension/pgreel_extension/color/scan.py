@@ -22,9 +22,9 @@ from pgreel_extension.runtime.errors import InputError
 Array = NDArray[Any]
 
 _ROUNDING = 1e-5
-"""More than single precision can add to a bound."""
+"""Subtracted from each bound, to cover the rounding errors of single precision."""
 _MAX_TILES = 2**16 + 272
-"""Above any count in a header, and no power of two, so that rows of this length do not collide in the cache."""
+"""The length of the scratch rows. It exceeds any header's count, and is no power of two, to avoid cache conflicts."""
 
 _similarity = inner(similarity)
 
@@ -51,12 +51,12 @@ def nearest_tiles(
         _fill_table(table, luv, examples.colors[example], weights[example], counts[example], own[example])
     query = (tables, luv, examples.colors, weights, counts, own)
     sums, places = np.empty((4, _MAX_TILES), np.float32), np.empty((2, MAX_COLORS), np.int64)
-    room = (sums, places, np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))
+    scratch = (sums, places, np.empty(MAX_COLORS, np.uint16), np.empty(MAX_COLORS))
     found = np.empty(1024, CANDIDATE)  # Its distances are squared.
     for batch in batches:
         if (needed := len(batch) // (2 * PER_KEYFRAME)) > len(found):
             found = np.empty(2 * needed, CANDIDATE)
-        count = _scan(np.frombuffer(batch, np.uint8), query, best.allowed, best.worst, best.worst_shot, found, room)
+        count = _scan(np.frombuffer(batch, np.uint8), query, best.allowed, best.worst, best.worst_shot, found, scratch)
         if count < 0:
             raise InputError(MALFORMED)
         if count:
@@ -76,12 +76,12 @@ def _fill_table(table: Array, luv: Array, colors: Array, weights: Array, count: 
 
 
 @entry
-def _scan(data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, room: Any) -> int:
+def _scan(data: Array, query: Any, wanted: Array, worst: float, worst_shot: int, found: Array, scratch: Any) -> int:
     """List in `found` the best tile of each keyframe that is no worse than the worst so far.
 
     Returns their number, or −1 for a malformed pack. No content of `data` can lead outside an array.
     """
-    sums, places, tile_colors, tile_weights = room
+    sums, places, tile_colors, tile_weights = scratch
     bounds, starts, cursors = sums[0], places[0], places[1]
     at, count = np.int64(0), np.int64(0)
     while at < len(data):
@@ -184,7 +184,7 @@ def _contains(rising: Array, value: int) -> bool:
 
 @inner
 def _squared_distance(query: Any, colors: Array, weights: Array, count: int) -> float:
-    """From the nearest positive example, multiplied by how many times nearer a negative one is."""
+    """The squared distance from the nearest positive example, scaled up if a negative example is nearer."""
     tables, luv, example_colors, example_weights, counts, own = query
     tile_own = _own_overlap(luv, colors, weights, count)
     positive = negative = np.inf

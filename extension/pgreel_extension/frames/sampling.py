@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.frames.framing import Gray, framing
 from pgreel_extension.frames.packs import Times
 from pgreel_extension.frames.signatures import COLUMNS, ROWS, edges, shrink
+from pgreel_extension.images.bars import Gray, inside_graded_bars
 
 GRAY_SIZE = (128, 72)
 """The size of the frames that signatures are made from."""
@@ -28,7 +28,7 @@ def sample(times: Times, frames: Gray) -> tuple[Times, NDArray[np.uint8]]:
     chosen = _choose(times, frames)
     thumbnails, box = [], None
     for index in chosen:
-        box = framing(frames[index], box)
+        box = inside_graded_bars(frames[index], box)
         thumbnails.append(shrink(box.cut(frames[index])))
     return times[chosen], np.rint(thumbnails).astype(np.uint8)
 

@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel_extension.frames.framing import framing
 from pgreel_extension.frames.packs import PACK_S, Fetch, Pack, Row, codes_of, shots_of
 from pgreel_extension.frames.sampling import GRAY_SIZE
 from pgreel_extension.frames.scan import nearest_distances
 from pgreel_extension.frames.signatures import CELLS, Codes, Floats, edges, hamming, shrink, wavelet_codes
-from pgreel_extension.images.bars import BLACK, inside_bars, inside_margins
+from pgreel_extension.images.bars import inside_bars, inside_faint_bars, inside_graded_bars
+from pgreel_extension.images.margins import inside_margins
 from pgreel_extension.images.pictures import Box, Picture
 from pgreel_extension.images.queries import read_query
 from pgreel_extension.runtime import interrupts
@@ -30,8 +30,6 @@ _FEWEST_PACKS = 48
 _NOISE = 0.07  # How unlike its source a re-encoded frame may be...
 _MOTION = 0.6  # ...plus this share of how unlike the signatures on both sides of it are...
 _LOOSEST = 0.27  # ...up to this.
-_SHAPES = (16 / 9, 4 / 3, 2.39, 1.85, 9 / 16)
-_DETAIL, _BLURRED = 256, 0.1  # At so many pixels a side, blurred bars have at most this share of the mean detail.
 
 
 class Trace(NamedTuple):
@@ -101,27 +99,15 @@ def _views(example: Row, fetch: Fetch, number: int | None) -> Floats:
 
 
 def _framings(picture: Picture) -> Iterator[Floats]:
-    """A still with and without what may be bars. Dark or blurred ones have no clear edge, so usual shapes are tried."""
-    height, width = picture.shape[:2]
+    """Thumbnails of a still, with and without whatever may be bars or margins."""
     gray = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
-    boxes = [Box(0, 0, width, height), inside_bars(picture)]
+    boxes = [Box(0, 0, *gray.shape[::-1]), inside_bars(picture), *inside_faint_bars(gray)]
     if (content := inside_margins(picture)) is not None and content.contrast.size > gray.size / 10:
         boxes.append(content.box)
-    small = np.asarray(cv2.resize(gray, (_DETAIL, _DETAIL), interpolation=cv2.INTER_AREA), np.uint8)
-    detail = cv2.convertScaleAbs(cv2.Laplacian(small, cv2.CV_16S)).clip(2) - 2  # Less the noise.
-    is_dark = min(gray[0, 0], gray[-1, -1]) <= BLACK
-    for shape in _SHAPES:
-        x, y = max(0, round((width - height * shape) / 2)), max(0, round((height - width / shape) / 2))
-        if (x or y) and 2 * x < width and 2 * y < height:
-            lines, bar, busy = (gray, y, detail.mean(axis=1)) if y else (gray.T, x, detail.mean(axis=0))
-            is_black = is_dark and max(np.mean(each > BLACK) for each in (lines[:bar], lines[-bar:])) < 0.05
-            inset = bar * _DETAIL // len(lines) - 2
-            if is_black or (inset > 4 and max(busy[:inset].mean(), busy[-inset:].mean()) < _BLURRED * busy.mean()):
-                boxes.append(Box(x, y, width - 2 * x, height - 2 * y))
     for box in dict.fromkeys(boxes):
         small = np.asarray(cv2.resize(box.cut(gray), GRAY_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
         yield shrink(small)
-        if (inner := framing(small))[2:] != GRAY_SIZE:
+        if (inner := inside_graded_bars(small))[2:] != GRAY_SIZE:
             yield shrink(inner.cut(small))
 
 

@@ -1,8 +1,8 @@
-"""Black bars and plain margins around a picture."""
+"""Finding the bars of a letterboxed or pillarboxed picture. Every edge of a bar is found by `_between_bars`."""
 
 from __future__ import annotations
 
-from functools import reduce
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,125 +10,158 @@ from numpy.typing import NDArray
 
 from pgreel_extension.images.pictures import Box, Picture
 
+Gray = NDArray[np.uint8]
+
 BLACK = 14
 """The brightest level that counts as black."""
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SMALLEST_AREA = 0.22  # A 2.39:1 film on an upright phone covers 0.235 of it.
-_MOST_PIECES = 60
-_PLAIN, _CRISP = 20, 64
-"""The most levels by which a pixel of a margin differs from its color, and the least by which one of artwork does."""
+_SMALLEST_NESTED_AREA = 0.12
+_LIFTED_BLACK = 48  # Grading may lift bars to this level.
+_NOISE, _LIT = 2, 8  # In levels above the bars.
+_LIGHT = (np.arange(256) - np.arange(_LIFTED_BLACK + 1)[:, None] - _NOISE).clip(0, _LIT).astype(np.uint8)
+_BLANK = 0.15  # The most light in a blank bar, as a share of the brightest line's.
+_SHAPES = (16 / 9, 4 / 3, 2.39, 1.85, 9 / 16)
+_DETAIL, _BLURRED = 256, 0.1  # At so many pixels a side, blurred bars have at most this share of the mean detail.
 
 
-class Content(NamedTuple):
-    """What lies inside plain margins."""
+class _Strictness(NamedTuple):
+    """What counts as a pair of bars. Light is a share of the brightest line's."""
 
-    box: Box
-    contrast: NDArray[np.uint8]
-    """By how many levels each pixel of the box differs from the margins."""
-    color: NDArray[np.int16]
-    """That of the margins."""
-    is_centered: bool
-    """Whether it lies in the middle, and most of the picture's rim has that color."""
-
-    @property
-    def is_photograph(self) -> bool:
-        """Whether it fills its box with many levels. A stripe of a flag is no bar."""
-        shares = np.bincount(self.contrast[::3, ::3].ravel()) / self.contrast[::3, ::3].size
-        return bool(shares[: _PLAIN // 2].sum() < 0.1 and np.sort(shares)[-8:].sum() < 0.7)
-
-    @property
-    def is_one_thing(self) -> bool:
-        """As in a logo file. A slide or a page of credits has its many letters, and a night scene its lights."""
-        import cv2
-
-        return self.is_centered and cv2.connectedComponents((self.contrast > _CRISP).view(np.uint8))[0] <= _MOST_PIECES
-
-    def artwork(self) -> NDArray[np.bool_] | None:
-        """The pixels of a crisp shape on white or black, unlike a glow or small print. Another color may be its own."""
-        crisp, is_blank = self.contrast > _CRISP, self.color.max() < _PLAIN or self.color.min() > 255 - _PLAIN
-        return crisp if is_blank and crisp.sum() > 0.75 * (self.contrast > _PLAIN).sum() else None
+    least_step: float
+    """The rise in light at each bar's edge."""
+    most_light: float
+    """One bar must be blank. The other may have this much, from subtitles or a logo."""
+    unevenness: float
+    """By what share of the picture the two may differ in width."""
 
 
-def inside_margins(picture: Picture) -> Content | None:
-    """None unless most of the picture's rim or all of one edge has one color, and something differs from it."""
-    edges = [each.astype(np.int16) for each in (picture[0], picture[-1], picture[:, 0], picture[:, -1])]
-    rim = np.concatenate(edges)
-    color = np.median(rim, axis=0).astype(np.int16)
-    if not (is_surrounded := bool((abs(rim - color).max(axis=1) <= _PLAIN).mean() > 0.6)):
-        if not (plain := [edge[0] for edge in edges if abs(edge - edge[0]).max() <= _PLAIN // 2]):
-            return None
-        color = plain[0]
-    distances = abs(np.arange(256) - color[:, None]).astype(np.uint8)
-    contrast = reduce(np.maximum, (distances[channel][picture[..., channel]] for channel in range(3)))
-    if (box := Box.around(contrast > _PLAIN)) is None:
-        return None
-    offsets = (box.y + box.height / 2, box.x + box.width / 2) / np.array(contrast.shape) - 0.5
-    return Content(box, box.cut(contrast), color, is_surrounded and bool(abs(offsets).max() < 0.08))
-
-
-def without_bars(picture: Picture) -> Picture:
-    """A screenshot less its black bars, and less a plain frame or bar of any color. Bold letters have no bars."""
-    content = inside_margins(picture)
-    is_logo = (
-        content is not None and min(content.box[:2]) > 0 and content.is_one_thing and content.artwork() is not None
-    )
-    if not is_logo and (inner := inside_bars(picture).cut(picture)).shape != picture.shape:
-        picture, content = inner, inside_margins(inner)
-    return content.box.cut(picture) if content is not None and content.is_photograph else picture
+_CLEAR, _LIKELY = _Strictness(0.3, 0.25, 0.04), _Strictness(0.25, 0.4, 0)
 
 
 def may_have_bars(picture: Picture) -> bool:
-    """Whether two opposite edges are black."""
+    """Whether two opposite edges are black. It is a quick test that most pictures fail."""
     edges = (picture[[0, -1]], picture[:, [0, -1]])
     return any((pair @ _LUMA >= BLACK + 0.5).mean() < 0.2 for pair in edges)
 
 
 def inside_bars(picture: Picture) -> Box:
-    """The picture less its bars: black bands on opposite sides, about equally wide, with straight edges.
+    """The area inside black bars, where there clearly are some. A title or a logo on black is left whole.
 
     For bars that are steady over several frames, pass their maximum.
     """
-    height, width = picture.shape[:2]
+    whole = Box(0, 0, picture.shape[1], picture.shape[0])
     if not may_have_bars(picture):
-        return Box(0, 0, width, height)
-    import cv2  # Most queries are spared it.
+        return whole
+    import cv2  # Most queries end before this slow import.
 
     gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     lit = (gray > BLACK).view(np.uint8)
-    top, bottom = _between_bars(cv2.reduce(lit, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel())
-    left, right = _between_bars(cv2.reduce(lit[top:bottom], 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel())
-    inner = lit[top:bottom, left:right]
-    if inner.size < _SMALLEST_AREA * lit.size or np.count_nonzero(inner) < 0.4 * inner.size:  # A title or a logo.
-        return Box(0, 0, width, height)
-    top, bottom = _without_fringe(gray[:, left:right], top, bottom)
-    left, right = _without_fringe(gray[top:bottom].T, left, right)
+    box = _lit_area(lit, _CLEAR)
+    inner = box.cut(lit)
+    if inner.size < _SMALLEST_AREA * lit.size or np.count_nonzero(inner) < 0.4 * inner.size:
+        return whole
+    top, bottom = _without_fringe(gray[:, box.x : box.x + box.width], box.y, box.y + box.height)
+    left, right = _without_fringe(gray[top:bottom].T, box.x, box.x + box.width)
     return Box(left, top, right - left, bottom - top)
 
 
+def inside_graded_bars(gray: Gray, before: Box | None = None) -> Box:
+    """The area inside the bars of a small frame from an edit, where they may be nested, gray, or under a logo.
+
+    A copy and its source must end up with the same area, so this crops more readily than `inside_bars`. Stored frame
+    signatures depend on its results. The area `before`, of the previous frame, stays while its bars are blank, as in
+    a fade.
+    """
+    box = Box(0, 0, gray.shape[1], gray.shape[0])
+    for _ in range(3):
+        if (light := _light(box.cut(gray))) is None:
+            break
+        x, y, width, height = _lit_area(light, _LIKELY)
+        inner = Box(box.x + x, box.y + y, width, height)
+        if inner == box or width * height < _SMALLEST_NESTED_AREA * gray.size:
+            break
+        box = inner
+    if before is None or before == box:
+        return box
+    if max(abs(old - new) for old, new in zip(before, box, strict=True)) < 2:
+        return before
+    gained = box.width * box.height - before.width * before.height
+    if gained > 0 and before.x >= box.x and before.y >= box.y and (light := _light(gray)) is not None:
+        return before if int(box.cut(light).sum()) - int(before.cut(light).sum()) < 0.05 * _LIT * gained else box
+    return box
+
+
+def inside_faint_bars(gray: Gray) -> Iterator[Box]:
+    """Guesses for bars without a visible edge: each usual picture shape that leaves only black or blur outside."""
+    import cv2
+
+    height, width = gray.shape
+    small = cv2.resize(gray, (_DETAIL, _DETAIL), interpolation=cv2.INTER_AREA)
+    detail = cv2.convertScaleAbs(cv2.Laplacian(small, cv2.CV_16S)).clip(_NOISE) - _NOISE
+    is_dark = min(gray[0, 0], gray[-1, -1]) <= BLACK
+    for shape in _SHAPES:
+        x, y = max(0, round((width - height * shape) / 2)), max(0, round((height - width / shape) / 2))
+        if (x or y) and 2 * x < width and 2 * y < height:
+            lines, bar, busy = (gray, y, detail.mean(axis=1)) if y else (gray.T, x, detail.mean(axis=0))
+            is_black = is_dark and max(np.mean(each > BLACK) for each in (lines[:bar], lines[-bar:])) < 0.05
+            inset = bar * _DETAIL // len(lines) - 2
+            if is_black or (inset > 4 and max(busy[:inset].mean(), busy[-inset:].mean()) < _BLURRED * busy.mean()):
+                yield Box(x, y, width - 2 * x, height - 2 * y)
+
+
+def _light(gray: Gray) -> Gray | None:
+    """How much brighter each pixel is than the corners, up to _LIT. None if the corners are too bright for bars."""
+    import cv2
+
+    black = sorted((gray.item(1, 1), gray.item(1, -2), gray.item(-2, 1), gray.item(-2, -2)))[1]
+    return None if black > _LIFTED_BLACK else np.asarray(cv2.LUT(gray, _LIGHT[black]), np.uint8)
+
+
+def _lit_area(light: Gray, strictness: _Strictness) -> Box:
+    """The area between the bars at the top and bottom, and between those at the sides. Bars have no light."""
+    import cv2
+
+    rows = cv2.reduce(light, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32F).ravel()
+    top, bottom = _between_bars(rows, strictness)
+    columns = cv2.reduce(light[top:bottom], 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F).ravel()
+    left, right = _between_bars(columns, strictness)
+    return Box(left, top, right - left, bottom - top)
+
+
+def _between_bars(light: NDArray[Any], strictness: _Strictness) -> tuple[int, int]:
+    """The range of lines between two steps up in light, which lie about equally far from both ends."""
+    size, most = len(light), max(1, float(light.max()))
+    if size < 8 or min(light.item(0), light.item(1), light.item(-2), light.item(-1)) > _BLANK * most:
+        return 0, size
+    lines = np.array([light, light[::-1]], np.float32) / most  # From each end.
+    reach, slack = int(0.42 * size), int(strictness.unevenness * size)
+    padded = np.hstack([lines[:, :1], lines[:, : reach + 2]])
+    steps = (padded[:, 2:-1] + padded[:, 3:] - padded[:, :-3] - padded[:, 1:-2]) / 2  # Into line 1, line 2 and so on.
+    outside = np.cumsum(lines[:, :reach], axis=1) / np.arange(1, reach + 1)
+    steps[outside >= strictness.most_light] = 0
+    # Pair each line of a blank bar with the best step within the slack at the other end.
+    nearby = steps[::-1].take(np.arange(reach)[:, None] + np.arange(-slack, slack + 1), axis=1, mode="clip")
+    pairs = np.where(outside < _BLANK, np.minimum(steps, nearby.max(axis=2)), 0)
+    line, side = divmod(int(pairs.T.argmax()), 2)
+    if pairs[side, line] < strictness.least_step:
+        return 0, size
+    edges = [line + 1, line + 1]
+    edges[1 - side] = max(1, line + 1 + int(nearby[side, line].argmax()) - slack)
+    start, end = (_steepest_rise(*each) for each in zip(lines, edges, strict=True))
+    return start, size - end
+
+
+def _steepest_rise(light: NDArray[Any], near: int) -> int:
+    """The line, at most one away, that is brighter than the one before it by the most."""
+    first = max(1, near - 1)
+    return first + int(np.diff(light[first - 1 : near + 2]).argmax())
+
+
 def _without_fringe(lines: NDArray[Any], start: int, end: int) -> tuple[int, int]:
-    """Color bleeds into the first line of a bar."""
+    """Leave out a dim first or last line, where compression has bled the picture's color into a bar."""
     if start == 0 or end - start < 4:
         return start, end
     first, second, last_but_one, last = lines[[start, start + 1, end - 2, end - 1]].mean(axis=1).tolist()
     return start + (first < second / 2), end - (last < last_but_one / 2)
-
-
-def _between_bars(lit: NDArray[Any]) -> tuple[int, int]:
-    """The range of lines between two bars, from the count of lit pixels in each line."""
-    size = len(lit)
-    share = lit.astype(np.float32) / max(1, int(lit.max()))
-    # Subtitles light a part of a bar, so a bar is measured on its cleaner side and checked on the other.
-    for near in sorted((share, share[::-1]), key=lambda side: -int(np.argmax(side > 0.25))):
-        far, start = near[::-1], int(np.argmax(near > 0.25))
-        if start == 0 or not _is_edge(near, start):
-            continue
-        slack = max(2, size // 25)
-        for other in sorted(range(max(1, start - slack), start + slack + 1), key=lambda line: abs(line - start)):
-            if start + other < size and far[other] > 0.25 >= far[other - 1] and _is_edge(far, other):
-                return (start, size - other) if near is share else (other, size - start)
-    return 0, size
-
-
-def _is_edge(share: NDArray[Any], line: int) -> bool:
-    return bool(share[line : line + 2].max() - share[max(0, line - 2)] > 0.35 and share[:line].mean() < 0.2)

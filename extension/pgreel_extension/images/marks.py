@@ -1,4 +1,4 @@
-"""What an example marks in its picture: with a box, with a mask, or by being transparent elsewhere."""
+"""The part of an example's picture that shows the object, as given by a box, a mask or transparency."""
 
 import io
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from pgreel_extension.images.bars import inside_margins, without_bars
+from pgreel_extension.images.margins import inside_margins, without_bars
 from pgreel_extension.images.pictures import Box, Picture, Shown
 from pgreel_extension.images.queries import STREAMED_PIXELS, read_query
 from pgreel_extension.runtime.errors import InputError
@@ -17,7 +17,9 @@ Numbers = Sequence[int] | None
 Mask = NDArray[np.bool_]
 
 _ANY_SIZE = 2**31, 2**31
-_NEARLY_ALL = 0.95  # A screenshot with rounded corners is no cutout.
+_NEARLY_ALL = (
+    0.95  # With more opaque pixels than this, as in a screenshot with rounded corners, transparency is ignored.
+)
 
 
 class Marked(NamedTuple):
@@ -29,7 +31,10 @@ class Marked(NamedTuple):
 
 
 def read_marked(image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> Marked:
-    """With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame."""
+    """Decode an image, and find the part of it that the box, the mask or its transparency selects.
+
+    With an `area`, the image shows that part of a frame at any size, and the box and the mask refer to the frame.
+    """
     return _marked(read_query(image), area, box, mask)
 
 
@@ -55,9 +60,9 @@ def _marked(decoded: Shown, area: Numbers, box: Numbers, mask: bytes | None) -> 
 
 
 def read_example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None, cut_out: bool = True) -> Marked:
-    """As `read_marked`, but bars and plain margins are no part of a whole image.
+    """As `read_marked`, but an image without a box or mask is cropped to leave out bars and plain margins.
 
-    With `cut_out`, crisp artwork amid white or black is read as if that were transparent.
+    With `cut_out`, the white or black background of sharp-edged artwork counts as transparent.
     """
     marked = read_marked(image, area, box, mask)
     if area is not None or box is not None or marked.seen is not None:
@@ -111,7 +116,7 @@ def _cutout(picture: Picture, part: Box, seen: Mask) -> Marked:
 
 
 def _read_mask(mask: bytes) -> Mask:
-    """Tools save masks as 0 and 1, as 0 and 255, in color, as JPEG, or as paint on a transparent layer."""
+    """Decode a mask that is saved as 0 and 1, as 0 and 255, in color, as JPEG, or as paint on a transparent layer."""
     try:
         picture, size, opacity = read_query(mask)
     except InputError as error:

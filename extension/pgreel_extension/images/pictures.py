@@ -92,7 +92,7 @@ class Shown(NamedTuple):
     size: tuple[int, int]
     """The full width and height, also where the picture was decoded smaller."""
     opacity: NDArray[np.uint8] | None
-    """None if it is the same everywhere."""
+    """The alpha channel, or None if it is the same everywhere."""
 
 
 class _InterruptibleFile(io.BytesIO):
@@ -135,7 +135,7 @@ def open_image(data: bytes) -> Iterator[Image.Image]:
 
 
 def identify(file: BinaryIO) -> Image.Image:
-    """Read an image's header. Only a HEIF file pays for loading its decoder."""
+    """Read an image's header. The HEIF decoder is imported only for a HEIF file."""
     if file.read(12)[8:] not in _HEIF_BRANDS:
         return Image.open(file, formats=FORMATS[:-1])
     from pillow_heif import register_heif_opener
@@ -147,7 +147,7 @@ def identify(file: BinaryIO) -> Image.Image:
 
 
 def _is_cut_short(file: BinaryIO) -> bool:
-    """Whether the pixel data of a HEIF file, which is among its first few boxes, should go on past its end."""
+    """Whether a HEIF file is truncated: its box of pixel data, one of the first few, ends past the end of the file."""
     start, end = 0, file.seek(0, io.SEEK_END)
     for _ in range(16):
         file.seek(min(start, end))
@@ -206,7 +206,7 @@ def _heif_orientation(image: Image.Image) -> int | None:
 
 
 def backdrop_for(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
-    """The first gray in which little of the picture's outline is lost, or else the one that loses least."""
+    """Choose the gray to put behind transparency: the first that shows nearly all of the outline, or else the best."""
     solid = opacity > opacity.max() // 2
     outline = np.zeros_like(solid)
     outline[1:] = solid[1:] & ~solid[:-1]
@@ -218,7 +218,7 @@ def backdrop_for(image: Image.Image, opacity: NDArray[np.uint8]) -> int:
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:
-    """Deep gray, which Pillow would clip instead of scaling."""
+    """Scale 16-bit or floating-point gray to 8 bits. Pillow would clip it."""
     levels = np.nan_to_num(np.asarray(image, np.float32))
     white = 1 if image.mode == "F" else 65535
     return Image.fromarray(np.rint(levels.clip(0) * (255 / max(white, levels.max()))).astype(np.uint8))

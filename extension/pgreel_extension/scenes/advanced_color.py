@@ -10,9 +10,9 @@ from pgreel_extension.images.pictures import Picture
 from pgreel_extension.images.queries import read_query
 
 COLORFUL = 24
-"""How far a pixel's channels must lie apart for it to count."""
+"""A pixel counts as colorful if its channels differ by at least this much."""
 MOST_GAIN = (1.5, 255, 255)
-"""Spreading the red channel fully would give most pictures a red cast."""
+"""The limit on stretching each channel's histogram. Stretching red fully would give most pictures a red cast."""
 SATURATION = 4
 """A mean of many colors is so dull that without this gain most pictures would round to gray."""
 SMOOTHING = 2
@@ -24,7 +24,7 @@ def color_of_image(image: bytes) -> list[int]:
 
 
 def advanced_dominant_color(picture: Picture) -> list[int]:
-    """Red, green and blue, each 0, 128 or 255: the mean of the colorful pixels once each channel is spread."""
+    """Red, green and blue, each 0, 128 or 255: the mean of the colorful pixels after stretching each channel."""
     step = max(1, max(picture.shape[:2]) // 128)
     pixels = picture[::step, ::step].reshape(-1, 3).astype(np.float32)
     low, high = np.percentile(pixels, [1, 99], axis=0)
@@ -41,7 +41,7 @@ def runs_of_color(shots: Sequence[Sequence[Sequence[int]]]) -> list[int]:
     for n, color in enumerate(colors):
         votes = Counter(colors[max(0, n - SMOOTHING) : n + SMOOTHING + 1])
         previous = colors[max(0, n - 1)]
-        # On a tie, a color that is about to return goes on, or shot and reverse shot would outvote each other in turn.
+        # On a tie, keep the previous color if it returns soon. Otherwise a dialogue would alternate between scenes.
         favored = (previous,) if previous in colors[n : n + SMOOTHING + 1] else (color, previous)
         colors[n] = max((*favored, *votes), key=votes.__getitem__)
     return list(accumulate((before != after for before, after in pairwise(colors)), initial=1))

@@ -1,4 +1,4 @@
-"""From the stored rows of a video to its scenes."""
+"""Grouping a video's shots into scenes, from its stored descriptors."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -35,20 +35,23 @@ def group_shots(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method:
 
 
 def _evidence(keyframes: Sequence[Row], packs: Iterable[bytes] | None, method: str) -> Evidence:
-    """The weights and thresholds were chosen on episodes spliced from the development sources of the benchmark."""
-    palettes = _palette_likeness(keyframes, packs) if packs else None
+    """The method's measure of whether two keyframes are from one scene.
+
+    The weights and thresholds were chosen on episodes spliced from the development sources of the benchmark.
+    """
+    by_color = _color_similarity(keyframes, packs) if packs else None
     if method == "object":
         vectors = read_halfvecs(row["embedding"] for row in keyframes)
-        if palettes is None:
+        if by_color is None:
             return lambda one, other: np.vecdot(vectors[one], vectors[other]) - 0.27
-        return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.2 * palettes(one, other) - 0.39
+        return lambda one, other: np.vecdot(vectors[one], vectors[other]) + 0.2 * by_color(one, other) - 0.39
     layouts = np.array([row["color_layout"] for row in keyframes])
-    if palettes is None:
+    if by_color is None:
         return lambda one, other: 0.42 - layout_distances(layouts[one], layouts[other]) / 100
-    return lambda one, other: palettes(one, other) - layout_distances(layouts[one], layouts[other]) / 400 - 0.47
+    return lambda one, other: by_color(one, other) - layout_distances(layouts[one], layouts[other]) / 400 - 0.47
 
 
-def _palette_likeness(keyframes: Sequence[Row], packs: Iterable[bytes]) -> Evidence:
+def _color_similarity(keyframes: Sequence[Row], packs: Iterable[bytes]) -> Evidence:
     """The cosine of two keyframes' dominant colors, under the kernel of their distance."""
     halves = {each.keyframe_id: each.tiles.take(HALVES) for pack in packs for each in unpack(pack)}
     if lacking := [row["keyframe_id"] for row in keyframes if row["keyframe_id"] not in halves]:
@@ -57,7 +60,7 @@ def _palette_likeness(keyframes: Sequence[Row], packs: Iterable[bytes]) -> Evide
     wholes = Descriptors(*(field.reshape(len(keyframes), -1) for field in joined))
     lengths = np.sqrt(wholes.overlaps(wholes))
 
-    def likeness(one: Rows, other: Rows) -> Floats:
+    def similarity(one: Rows, other: Rows) -> Floats:
         return wholes.take(one).overlaps(wholes.take(other)) / (lengths[one] * lengths[other])
 
-    return likeness
+    return similarity

@@ -1,9 +1,9 @@
-"""Scenes as stretches of shots that link to one another.
+"""Dividing shots into scenes by their similarity to nearby shots, with dynamic programming.
 
-Two shots link as well as their most alike keyframes. Within a scene, each shot votes for the scene or against it, once
-with its links to earlier shots and once with those to later ones: halfway between the best link and their mean. The
-division with the most votes wins. A link may pass over several shots, so a return to an earlier camera holds a dialogue
-together even if shot and reverse shot look nothing alike.
+The link between two shots is the similarity of their most similar keyframes. Each shot casts two votes for or against
+its scene, one from its links to earlier shots of the scene and one from those to later shots. A vote lies halfway
+between the best link and the mean link. The division with the highest sum of votes wins. Links reach over several
+shots, so a dialogue stays one scene even if shot and reverse shot look different.
 """
 
 from collections.abc import Callable
@@ -17,24 +17,24 @@ Evidence = Callable[[Rows, Rows], Floats]
 """For pairs of keyframes: positive if they seem to be from one scene, negative if not."""
 
 REACH = 6
-"""How many shots away a link may end."""
+"""Shots are linked to this many shots on either side."""
 FADING = 0.005
-"""What a link loses for each second between its shots."""
+"""Subtracted from a link for each second between its shots."""
 VOTES = (-0.15, 0.3)
-"""The bounds of a vote, so that neither one cutaway nor one chance likeness decides."""
+"""The bounds of a vote, so that neither one cutaway nor one accidental match decides."""
 BRIEF_S, BRIEF_COST = 4.0, 1.0
-"""A scene shorter than this pays a part of the cost, which keeps inserts from being scenes."""
+"""A scene shorter than BRIEF_S loses up to BRIEF_COST votes, so that a brief insert joins a neighboring scene."""
 FAR_S = 120.0
 """Keyframes this far apart are mostly from different scenes."""
 UNRELATED, MOST_SHARED = -0.12, 0.25
-"""Evidence above the first value between far keyframes is the film's own look, and is discounted up to the second."""
+"""If distant keyframes score above UNRELATED, the excess is subtracted from every link, up to MOST_SHARED."""
 MOST_KEYFRAMES = 32
-"""Of a long take, only so many are compared, evenly spread: their pairs grow with the square."""
+"""At most this many evenly spaced keyframes of a shot are compared, since the number of pairs is quadratic."""
 _PAIRS = 2048
 
 
 def linked_scenes(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) -> list[int]:
-    """Scene numbers from 1 for shots in time order. `shot_of` gives the shot of each keyframe, and never falls."""
+    """Scene numbers from 1 for shots in time order. `shot_of` gives each keyframe's shot, in rising order."""
     count = len(starts_s)
     back = _links(shot_of, starts_s, ends_s, evidence) - _shared_look(starts_s[shot_of], evidence)
     ahead = np.full_like(back, -np.inf)
@@ -84,7 +84,7 @@ def _links(shot_of: Rows, starts_s: Floats, ends_s: Floats, evidence: Evidence) 
 
 
 def _shared_look(times_s: Floats, evidence: Evidence) -> float:
-    """How much alike a video's different scenes are, through one cast, one set design or one color grading."""
+    """The similarity that all scenes of a video share, because of its cast, set design or color grading."""
     if np.ptp(times_s) <= FAR_S:
         return 0.0
     one, other = np.random.default_rng(0).integers(len(times_s), size=(2, _PAIRS))
@@ -95,7 +95,7 @@ def _shared_look(times_s: Floats, evidence: Evidence) -> float:
 
 
 def _edge_votes(links: Floats) -> Floats:
-    """What the first 1, 2, .. shots of a scene gain by losing their links to shots before it, for each first shot."""
+    """For each shot as a scene's start, how the votes of its first 1, 2, .. shots change without earlier links."""
     votes = np.zeros((len(links) + REACH, REACH + 1))
     best, mean = np.maximum.accumulate(links, axis=1), links.cumsum(axis=1) / np.arange(1, REACH + 1)
     votes[: len(links), 1:] = np.clip((best + mean) / 2, *VOTES)

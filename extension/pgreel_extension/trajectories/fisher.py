@@ -13,15 +13,15 @@ REDUCED = 65
 """With COMPONENTS, this gives the paper's 26,000 values."""
 MAX_ROUNDS = 40
 TOLERANCE = 0.01
-"""Fitting ends when a round adds less to the mean log-likelihood."""
+"""Fitting ends when a round raises the mean log-likelihood by less than this."""
 MIN_VARIANCE = 0.01
-"""Of the sample's, along the same axis."""
+"""The floor of a component's variance, as a share of the sample's variance along the same axis."""
 
 _BATCH = 2048
 
 Floats = NDArray[np.float32]
 Statistics = NDArray[np.float64]
-"""For each component, the posterior-weighted sums of 1, x and x² over descriptors. Those of two sets add up."""
+"""For each component, the posterior-weighted sums of 1, x and x² over descriptors. They add up over sets."""
 
 
 class Codebook(NamedTuple):
@@ -34,7 +34,7 @@ class Codebook(NamedTuple):
 
     @classmethod
     def fit(cls, sample: Floats, components: int = COMPONENTS, reduced: int = REDUCED) -> Codebook:
-        """Learn from at least `components` descriptors, by EM from randomly drawn ones. It is repeatable."""
+        """Learn from at least `components` descriptors, by EM from randomly drawn ones. It is deterministic."""
         center = sample.mean(0, dtype=np.float64).astype(np.float32)
         centered = sample - center
         spreads, axes = np.linalg.eigh((centered.T @ centered).astype(np.float64) / len(sample))
@@ -43,7 +43,7 @@ class Codebook(NamedTuple):
         axes = (axes[:, -reduced:] * scales).astype(np.float32)
         points = centered @ axes
         means = points[np.random.default_rng(0).choice(len(points), components, replace=False)]
-        # The first round assigns by distance among the descriptors themselves, where the weak axes count for little.
+        # These variances undo the whitening, so the first round assigns points by the descriptors' own distance.
         variances = np.tile(scales**2 * spreads.sum() / reduced, (components, 1)).astype(np.float32)
         codebook = cls(center, axes, np.full(components, 1 / components, np.float32), means, variances)
         previous = -np.inf
@@ -69,8 +69,8 @@ class Codebook(NamedTuple):
     def fisher_vector(self, statistics: Statistics) -> Floats:
         """Each component's share, and the gradients by the means and the deviations; zeros for no descriptor.
 
-        The gradients vanish for a motion that has components of its own, which only the shares then show. They take
-        the place of the weakest axis's deviations. The three parts are square-rooted and given equal length.
+        If a motion has components of its own, its gradients vanish and only the shares show it. So the shares replace
+        the weakest axis's deviations. The three parts are square-rooted and given equal length.
         """
         counts, sums, squares = _parts(statistics)
         means, weights = self.means.astype(np.float64), self.weights[:, None]

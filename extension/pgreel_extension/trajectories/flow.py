@@ -9,12 +9,12 @@ from numba import njit
 from numpy.typing import NDArray
 
 RADIUS, SIGMA = 5, 1.5
-"""Of the Gaussian that weights a pixel's neighbors when its polynomial is fitted."""
+"""The size of the Gaussian that weights a pixel's neighbors when its polynomial is fitted."""
 WINDOW = 11
 ROUNDS = 2
 EDGE = 2
 MAX_FLOW = 256.0
-"""It keeps the sums of histograms within their integers."""
+"""The flow is clipped to this, so that the integer sums of the histograms cannot overflow."""
 
 Floats = NDArray[np.float32]
 
@@ -58,7 +58,7 @@ def _normal_equations(before: Floats, after: Floats, flow: Floats, terms: Floats
             dx, dy = flow[0, y, x], flow[1, y, x]
             across = (x + min(dx, 0) >= EDGE) & (x + max(dx, 0) < width - EDGE)
             down = (y + min(dy, 0) >= EDGE) & (y + max(dy, 0) < height - EDGE)
-            # Near the edge a polynomial is partly made up, so that pixel counts for little.
+            # Near the edge a polynomial is fitted to padding, so the pixel gets little weight.
             half = np.float32(0.5 if across & down else 0.025)
             a11 = half * (before[2, y, x] + after[2, y, x])
             a22 = half * (before[3, y, x] + after[3, y, x])
@@ -78,7 +78,7 @@ def _solve(terms: Floats, flow: Floats) -> None:
     for y in range(height):
         for x in range(width):
             g11, g22, g12 = np.float64(terms[0, y, x]), np.float64(terms[1, y, x]), np.float64(terms[2, y, x])
-            # The additions settle the flow where the picture is flat or a straight edge.
+            # The small additions regularize the flow where the picture is flat or a straight edge.
             inverse = 1 / (g11 * g22 * (1 + 1e-4) - g12 * g12 + 1e-3)
             dx, dy = g22 * terms[3, y, x] - g12 * terms[4, y, x], g11 * terms[4, y, x] - g12 * terms[3, y, x]
             flow[0, y, x] = min(max(dx * inverse, -MAX_FLOW), MAX_FLOW)

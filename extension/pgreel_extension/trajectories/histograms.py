@@ -14,11 +14,11 @@ FLOOR = 0.05
 """Added to every bin before normalizing."""
 
 HOG, HOF, MBH_X, MBH_Y, BINS = BOUNDS = (0, 8, 17, 25, 33)
-"""Where each kind's bins start among those of a pixel, and their number."""
+"""The first bin of each kind of histogram, and the number of bins for a pixel."""
 VALUES = 4 * BINS
-"""Values for one point in one frame: kind by kind, in each the 2 × 2 cells row by row."""
+"""The number of values for one point in one frame. They are ordered by kind, then by cell (2 × 2), then by bin."""
 
-# Sums are integers that may wrap around, so a cell's is exact anywhere in the picture, which float32 would not be.
+# The integral image holds integers that may wrap around. Unlike float32, they give an exact sum for every cell.
 _UNIT = 4096
 
 

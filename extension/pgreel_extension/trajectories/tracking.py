@@ -20,7 +20,7 @@ DIMENSIONS = 2 * STEPS + PERIODS * histograms.VALUES
 MAX_SCALES = 8
 SPACING = 5
 MIN_CORNERNESS = 0.001
-"""Of the strongest in the frame."""
+"""The least corner strength for starting a track, as a share of the strongest in the frame."""
 MIN_DEVIATION, MAX_DEVIATION = 3**0.5, 50
 MAX_STEP, MAX_STEP_SHARE = 20, 0.7
 
@@ -55,7 +55,7 @@ class Tracker:
 
 
 def _flow(before: Floats, after: Floats, coarser: Floats) -> Floats:
-    """The scales are the flow's pyramid: each refines that of the next coarser one."""
+    """Compute the flow at one scale, starting from the flow at the next coarser scale."""
     flow = np.array([cv2.resize(plane * np.float32(2**0.5), before.shape[:0:-1]) for plane in coarser])
     refine(before, after, flow)
     return np.array([cv2.medianBlur(plane, 5) for plane in flow])
@@ -80,7 +80,7 @@ class _Scale:
         self.factor = factor
         self.size = width, height = round(shape[1] / factor), round(shape[0] / factor)
         self.previous: _Picture | None = None
-        self._cohorts: deque[_Cohort] = deque()  # Youngest first, so a cohort's place is its age.
+        self._cohorts: deque[_Cohort] = deque()  # Youngest first, so a cohort's index is its age in frames.
         self._integral = np.zeros((height + 1, width + 1, histograms.BINS), np.uint32)
         self._taken = np.zeros((height // SPACING + 1, width // SPACING + 1), np.bool_)
 
@@ -122,7 +122,7 @@ def _step(
 
 
 def describe(points: Floats, sums: Floats, factor: float) -> Floats:
-    """The descriptors of the tracks that stayed in the picture and were neither still, wild nor a single jump."""
+    """The descriptors of the tracks that stayed in the picture and were not static, erratic or a single jump."""
     points = points * np.float32(factor)
     steps = np.diff(points, axis=0)
     lengths = np.hypot(steps[..., 0], steps[..., 1])

@@ -9,9 +9,9 @@ from pgreel.database.copy import copy_rows
 from pgreel.ingest.features import Feature, StoredVideo
 from pgreel.media.decoding.frames import VideoFrame
 from pgreel.media.footage import Frame, Watcher
-from pgreel_extension.frames.framing import Gray
 from pgreel_extension.frames.packs import PACK_S, Pack, Times
 from pgreel_extension.frames.sampling import GRAY_SIZE, sample
+from pgreel_extension.images.bars import Gray
 from pgreel_extension.images.pictures import Box
 
 COLUMNS = {
