@@ -16,7 +16,12 @@ from tests.support.browser import reviewing
 BOX = "SELECT concat_ws(',', random(150, 250), random(50, 150), 160, 120) AS box"
 START = "SELECT 60 * random() AS start_s"
 LONGEST = "SELECT {longest_id} AS video_id"
-REEL = {"model": "motion", "collection": "default", "length_s": 10}
+CLIPS = [{"video_id": 1, "path": "a.mp4", "start_s": start_s, "end_s": start_s + 2} for start_s in range(0, 20, 4)]
+REEL = {"rows": CLIPS, "format": "mp4", "whole": True}
+STEP = "00000000-0000-4000-8000-000000000000"
+JUDGED = f"SELECT reel._add_judgment('thing', 1, true, 'ada', NULL, NULL, NULL, '{STEP}') AS judged"
+SPARE = """SELECT count(reel.remove_topic(name)) AS gone, reel.add_topic('spare') AS made
+           FROM reel.topics WHERE name = 'kept'"""
 VERDICTS = [{"shot_id": shot_id, "relevant": shot_id == 1} for shot_id in range(1, 7)]
 
 CASES = table(
@@ -29,6 +34,8 @@ CASES = table(
     Case("GET /videos/{video_id}", before=LONGEST),
     Case("GET /videos/{video_id}/scenes?k=36", before=LONGEST),
     Case("GET /videos/{video_id}/shots?k=36", before=LONGEST),
+    Case("GET /videos/{video_id}/shot?time_s=60", before=LONGEST),
+    Case("GET /videos/{video_id}/transcript", before=LONGEST),
     "GET /shots/{shot_id}",
     "GET /keyframes/{keyframe_id}",
     "GET /keyframes/{keyframe_id}/picture",
@@ -47,8 +54,12 @@ CASES = table(
     Case("DELETE /examples/{example_id}", before="SELECT reel.add_phrase('new', 'a dog') AS example_id"),
     Case("GET /examples/{example_id}/picture", peers.opening),
     Case("POST /judgments", body={"topic": "thing", "verdicts": VERDICTS, "elapsed_s": 9}),
-    Case("POST /undo", before="SELECT reel.judge('thing', 1, true, 'ada') AS judged", body={"topic": "thing"}),
-    Case("POST /runs", body={"run": "judged"}),
+    Case("POST /undo", before=JUDGED, body={"topic": "thing", "step": STEP}),
+    "GET /judged?topic=thing&relevant=true&k=36",
+    Case("POST /topic/rename", before=SPARE, body={"topic": "spare", "name": "kept"}),
+    Case("POST /topic/remove", before=SPARE, body={"topic": "spare"}),
+    "GET /runs",
+    Case("POST /runs", body={"run": "judged", "replace": True}),
     # Watching
     "GET /videos/{video_id}/playback",
     "GET /videos/{video_id}/file",
@@ -56,8 +67,9 @@ CASES = table(
     Case("GET /videos/{video_id}/still", peers.opening, before="SELECT {still_id} AS video_id"),
     "GET /highlights?model=motion&k=20",
     Case("GET /videos/{video_id}/curve?model=motion", before=LONGEST),
-    Case("POST /reels", peers.encoding, body=REEL),
-    "GET /reels/{name}",
+    "GET /reel?collection=default&length_s=10",
+    Case("POST /files", peers.encoding, body=REEL),
+    "GET /files/{name}",
 )
 
 
@@ -95,7 +107,7 @@ def measure(bench):
         static()  # Waits for the server.
         filling = values(db) | {
             "digest": json.loads(client.send("POST /images", "query.jpg"))["image"],
-            "name": json.loads(client.send("POST /reels", REEL | {"format": "otio"}))["name"],
+            "name": json.loads(client.send("POST /files", REEL | {"format": "otio"}))["name"],
         }
         wait_until_idle(db)
         client.close()

@@ -15,7 +15,7 @@ COMMENT ON VIEW reel.topic_contents IS 'Each topic with the number of its exampl
 CREATE OR REPLACE VIEW reel.run_contents AS
 SELECT r.name AS run, r.recipe, r.collection, r.interactive,
        (SELECT count(*) FROM reel.run_topics WHERE run = r.name) AS topics,
-       (SELECT count(*) FROM reel.run_results WHERE run = r.name) AS results,
+       (SELECT count(*) FROM reel.run_results WHERE run = r.name) + (SELECT count(*) FROM reel.removed_results WHERE run = r.name) AS results,
        CASE WHEN EXISTS (SELECT FROM reel.run_topics JOIN reel.judgments USING (topic) WHERE run = r.name)
             THEN reel.mean_average_precision(r.name) END AS map,
        r.created_at

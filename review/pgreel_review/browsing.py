@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from pgreel_review.answers import KEEP
-from pgreel_review.site import Count, Here, Id
+from pgreel_review.site import Count, Here, Id, Seconds
 
 routes = APIRouter()
 
@@ -26,7 +26,7 @@ async def totals(site: Here) -> Response:
 
 @routes.get("/videos")
 async def videos(
-    site: Here, collection: str, k: Count, problems: bool = False, containing: str = "", after: Id = 0
+    site: Here, k: Count, collection: str | None = None, problems: bool = False, containing: str = "", after: Id = 0
 ) -> Response:
     return await site.json("reel._browse_videos(%s, %s, %s, %s, %s)", collection, problems, containing, after, k)
 
@@ -44,6 +44,16 @@ async def scenes(site: Here, video_id: Id, k: Count, after: Id = 0) -> Response:
 @routes.get("/videos/{video_id}/shots")
 async def shots(site: Here, video_id: Id, k: Count, after: Id = 0) -> Response:
     return await site.json("reel._browse_shots(%s, %s::integer, %s)", video_id, after, k)
+
+
+@routes.get("/videos/{video_id}/shot")
+async def shot_at(site: Here, video_id: Id, time_s: Seconds) -> Response:
+    return await site.json("reel._shot_details(reel._shot_near(%s, %s))", video_id, time_s)
+
+
+@routes.get("/videos/{video_id}/transcript")
+async def transcript(site: Here, video_id: Id) -> Response:
+    return await site.json("ARRAY(SELECT line FROM reel._lines(%s) line)", video_id)
 
 
 @routes.get("/shots/{shot_id}")

@@ -1,26 +1,26 @@
-"""Routes for topics, their examples, judgments and the export of a run."""
+"""Routes for judgments and the export of a run."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID, uuid4
 
-from fastapi import APIRouter, Response
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Query, Response
 from psycopg.types.json import Jsonb
 from pydantic import BaseModel, Field
 
-from pgreel_extension.runtime.errors import InputError
-from pgreel_review.answers import as_picture
-from pgreel_review.searching import Example
 from pgreel_review.site import Count, Here, Id
+from pgreel_review.topics import Topic
 
 routes = APIRouter()
 
-
-class Topic(BaseModel):
-    topic: str
+_STATE = "reel._judging_state(%s, %s::bigint[], %s)"
 
 
-class NewExample(Example, Topic):
-    negative: bool = False
+class State(Topic):
+    """Asks for a topic with its `k` last accepted shots, and the verdicts on the `shown` ones."""
+
+    shown: list[Id] = Field([], max_length=100)
+    k: Count = 0
 
 
 class Verdict(BaseModel):
@@ -31,9 +31,14 @@ class Verdict(BaseModel):
     box: list[int] | None = None
 
 
-class Judgments(Topic):
+class Judgments(State):
     verdicts: list[Verdict] = Field(max_length=100)
-    elapsed_s: float
+    elapsed_s: float | None = None
+    step: UUID = Field(default_factory=uuid4)
+
+
+class Undo(State):
+    step: UUID
 
 
 class Export(BaseModel):
@@ -41,56 +46,41 @@ class Export(BaseModel):
     topics: list[str] | None = None
     collection: str | None = None
     format: Literal["xml", "trec"] = "xml"
-
-
-@routes.get("/topics")
-async def topics(site: Here, k: Count, after: str = "") -> Response:
-    page = "ARRAY(SELECT reel._topic_card(name) FROM reel.topics WHERE name > %s ORDER BY name LIMIT %s)"
-    return await site.json(page, after, k)
+    replace: bool = False
 
 
 @routes.get("/topic")
-async def topic(site: Here, topic: str, k: Count) -> Response:
-    card = "reel._topic_card(%s) || jsonb_build_object('latest', reel._accepted_cards(%s, %s))"
-    return await site.json(card, topic, topic, k)
+async def topic(site: Here, state: Annotated[State, Query()]) -> Response:
+    return await site.json(_STATE, state.topic, state.shown, state.k)
 
 
-@routes.post("/examples")
-async def add_example(site: Here, new: NewExample) -> Response:
-    new.check_one_of("keyframe", "image", "phrase")
-    if new.phrase is not None:
-        return await site.json("reel.add_phrase(%s, %s, %s)", new.topic, new.phrase, new.negative)
-    picture = new.image_bytes(site) or new.keyframe
-    call = f"reel.add_example(%s, %s::{'bytea' if new.image else 'bigint'}, %s::integer[], %s)"
-    return await site.json(call, new.topic, picture, new.box_literal, new.negative)
-
-
-@routes.delete("/examples/{example_id}")
-async def remove_example(site: Here, example_id: Id) -> None:
-    await site.value("SELECT reel.remove_example(%s)::text", example_id)
-
-
-@routes.get("/examples/{example_id}/picture")
-async def example_picture(site: Here, example_id: Id) -> Response:
-    data = await site.value("SELECT image FROM reel.examples WHERE example_id = %s", example_id)
-    if data is None:
-        raise InputError(f"there is no example {example_id} with an image")
-    return await run_in_threadpool(as_picture, data)
+@routes.get("/judged")
+async def judged(
+    site: Here, topic: str, relevant: bool, k: Count, before: datetime | None = None, before_shot: Id = 0
+) -> Response:
+    return await site.json("reel._judged_cards(%s, %s, %s, %s, %s)", topic, relevant, before, before_shot, k)
 
 
 @routes.post("/judgments")
 async def judge(site: Here, new: Judgments) -> Response:
     verdicts = Jsonb([verdict.model_dump() for verdict in new.verdicts])
-    return await site.json("reel._record_judgments(%s, %s, %s, %s)", new.topic, verdicts, site.searcher, new.elapsed_s)
+    record = "SELECT reel._record_judgments(%s, %s, %s, %s, %s)"
+    kept = await site.value(record, new.topic, verdicts, site.searcher, new.elapsed_s, new.step)
+    return await site.json(f"{_STATE} || %s", new.topic, new.shown, new.k, Jsonb({"kept": kept}))
 
 
 @routes.post("/undo")
-async def undo(site: Here, of: Topic) -> Response:
-    shots = "reel._shot_cards(array_remove(ARRAY[reel.undo_judgment(%s, %s)], NULL))"
-    return await site.json(shots, of.topic, site.searcher)
+async def undo(site: Here, of: Undo) -> Response:
+    undoing = "reel._undo_step(%s, %s, %s)", of.topic, site.searcher, of.step
+    return await site.json_after([undoing], _STATE, of.topic, of.shown, of.k)
+
+
+@routes.get("/runs")
+async def export_choices(site: Here) -> Response:
+    return await site.json("reel._export_choices()")
 
 
 @routes.post("/runs")
 async def export(site: Here, new: Export) -> Response:
-    call = "reel._export_judged(%s, %s::text[], %s, %s)"
-    return await site.json(call, new.run, new.topics, new.collection, new.format == "xml")
+    call = "reel._export_judged(%s, %s::text[], %s, %s, %s)"
+    return await site.json(call, new.run, new.topics, new.collection, new.format == "xml", new.replace)

@@ -1,4 +1,4 @@
-"""Temporary files that the page refers to by name: dropped images, previews and reels."""
+"""Temporary files that the page refers to by name: dropped images, previews and saved results."""
 
 from contextlib import suppress
 from pathlib import Path

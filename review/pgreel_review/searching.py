@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from psycopg import sql
+from psycopg.types.json import Jsonb
 from pydantic import BaseModel, Field
 
 from pgreel.common.files import written_whole
@@ -49,26 +50,40 @@ class Search(Example):
     topic: str | None = None
     unjudged: bool = False
     method: str = "object"
+    within: Literal["text", "speech", "screen_text"] = "text"
+    """What a phrase is matched with: the pictures, what is said, or what is written."""
     collection: str | None = None
     place: Literal["indoor", "outdoor"] | None = None
     k: Count
 
-    def call(self) -> str:
-        """The search as an analyst would write it."""
-        self.check_one_of("keyframe", "image", "phrase", "topic")
-        named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
+    async def features(self, site: Site) -> list[str]:
         if self.phrase is not None:
-            function, first, named["method"] = "text", _literal(self.phrase), None
+            return [self.within]
+        return await site.value("SELECT reel._search_features(%s, %s)", self.method, self.topic)
+
+    def call(self, features: list[str] | None) -> str:
+        """The search as an analyst would write it. With `features`, only of the videos that have them."""
+        named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
+        function: str
+        if self.phrase is not None:
+            function, first, named["method"] = self.within, _literal(self.phrase), None
         elif self.topic is not None:
             function, first = "unjudged" if self.unjudged else "topic", _literal(self.topic)
         else:
             function, first = ("image", IMAGE_PLACEHOLDER) if self.image else ("keyframe", _literal(self.keyframe))
             named = {"box": self.box_literal, **named}
         arguments = [first, *(f"{name} => {_literal(value)}" for name, value in named.items() if value is not None)]
+        if features:
+            arguments.append(f"video_ids => {videos_with(features)}")
         if self.place:
             indoor = _literal(self.place == "indoor")
             arguments.append(f"shot_ids => reel.indoor_shots({indoor}, {_literal(self.collection)})")
         return f"reel.search_{function}(\n    " + ",\n    ".join(arguments) + "\n)"
+
+
+def videos_with(features: list[str]) -> str:
+    """SQL for the ids of the videos that have these features."""
+    return f"ARRAY(SELECT video_id FROM reel.videos WHERE features @> {_literal('{' + ','.join(features) + '}')})"
 
 
 def _literal(value: Any) -> str:
@@ -77,13 +92,21 @@ def _literal(value: Any) -> str:
 
 @routes.get("/search")
 async def search(site: Here, request: Request, query: Annotated[Search, Query()]) -> Response:
-    """Run the very SQL that the page shows."""
-    shown = query.call()
-    call, parameters = shown.replace("%", "%%"), []
+    """Run the very SQL that the page shows. Videos that lack a feature are left out, and reported."""
+    query.check_one_of("keyframe", "image", "phrase", "topic")
+    features = await query.features(site)
+    left_out = await site.left_out(features, query.collection)
+    # Subtitles are searched without the feature `speech`.
+    shown = query.call(features if left_out and features != ["speech"] else None)
+    call = shown.replace("%", "%%")
+    parameters: list[Any] = []
     if query.image:
         call, parameters = call.replace(IMAGE_PLACEHOLDER, "%b", 1), [query.image_bytes(site)]
-    answer = f"jsonb_build_object('hits', reel._cards(ARRAY(SELECT h FROM {call} h)), 'sql', %s::text)"
-    return await site.slow_json(request, answer, *parameters, f"SELECT * FROM {shown};")
+    cards = f"reel._cards(ARRAY(SELECT h FROM {call} h))"
+    if query.phrase is not None and query.within != "text":
+        cards, parameters = f"reel._with_lines({cards}, %s, %s)", [query.within, query.phrase]
+    answer = f"jsonb_build_object('hits', {cards}, 'sql', %s::text, 'left_out', %s)"
+    return await site.slow_json(request, answer, *parameters, f"SELECT * FROM {shown};", Jsonb(left_out))
 
 
 @routes.post("/images")

@@ -21,21 +21,24 @@ from starlette.requests import ClientDisconnect
 
 from pgreel.common.messages import explain, say
 from pgreel.database.access import connect, resolve
+from pgreel.database.connection import Connection, is_pooled, scalar, session_settings
 from pgreel.database.server.places import describe
 from pgreel_extension.runtime.errors import PgreelError
-from pgreel_review import browsing, judging, searching, watching
+from pgreel_review import browsing, highlights, judging, saving, searching, topics, watching
 from pgreel_review.guards import Guards
 from pgreel_review.site import Site
 
-ROUTERS = browsing.routes, searching.routes, judging.routes, watching.routes
+ROUTERS = [each.routes for each in (browsing, searching, topics, judging, watching, highlights, saving)]
 
 
 def serve(dsn: str | None, port: int, searcher: str | None) -> None:
     """Print the page's address and answer until interrupted."""
     dsn = resolve(dsn)
     with connect(dsn) as connection:
-        searcher = _login_name(connection.info.user) if searcher is None else searcher
-        connection.execute("SELECT reel._check_line('the searcher''s name', %s, 100)", [searcher])
+        searcher = _default_searcher(connection) if searcher is None else searcher
+        connection.execute("SELECT reel._check_searcher(%s)", [searcher])
+        if session_settings() and is_pooled(connection):
+            raise PgreelError("with PGREEL_ROOTS, the review page needs a direct connection, not a pooler")
         database = describe(connection)
     token = secrets.token_urlsafe(24)
     # uvicorn raises the signal again once it has stopped, and the folder is to be removed first.
@@ -68,11 +71,14 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def _login_name(otherwise: str) -> str:
+def _default_searcher(connection: Connection) -> str:
+    """The login name, or the role's own if that belongs to another role."""
     try:
-        return getpass.getuser()
+        login = getpass.getuser()
     except (KeyError, OSError):  # A container may run under a number that has no name.
-        return otherwise
+        login = None
+    query = "SELECT coalesce((SELECT login WHERE reel._is_own(NULL, login)), current_user) FROM CAST(%s AS text) login"
+    return scalar(connection, query, [login])
 
 
 def _listen(port: int) -> socket.socket:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,9 @@ from pgreel.database.connection import session_settings
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Count = Annotated[int, Field(ge=0, le=1000)]
+Seconds = Annotated[float, Field(ge=0, le=1e9)]
+Call = tuple[Any, ...]
+"""A SQL expression, followed by its parameters."""
 
 _A_YEAR_S = 365 * 86400
 
@@ -26,7 +30,12 @@ class Site:
         self.dsn, self.searcher, self.folder = dsn, searcher, folder
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # The page reports a lost connection.
         options: dict[str, Any] = {
-            "kwargs": {"autocommit": True, "fallback_application_name": "pgreel review", "client_encoding": "UTF8"},
+            "kwargs": {
+                "autocommit": True,
+                "fallback_application_name": "pgreel review",
+                "client_encoding": "UTF8",
+                "prepare_threshold": None,
+            },
             "check": self._check,
             "max_lifetime": _A_YEAR_S,
             "open": False,
@@ -49,6 +58,18 @@ class Site:
     async def json(self, expression: str, *parameters: Any) -> Response:
         return _json(await self.value(f"SELECT to_jsonb({expression})::text", *parameters))
 
+    async def json_after(self, changes: Sequence[Call], expression: str, *parameters: Any) -> Response:
+        """Like `json`, after some calls in the same transaction."""
+        async with self.quick.connection() as connection, connection.transaction():
+            for call, *arguments in changes:
+                await connection.execute(f"SELECT {call}".encode(), arguments)
+            cursor = await connection.execute(f"SELECT to_jsonb({expression})::text".encode(), parameters)
+            [(text,)] = await cursor.fetchall()
+        return _json(text)
+
+    async def left_out(self, features: list[str], collection: str | None) -> list[Any]:
+        return await self.value("SELECT reel._left_out(%s, %s)", features, collection)
+
     async def slow_json(self, request: Request, expression: str, *parameters: Any) -> Response:
         """Like `json`, on a warm connection. The query is canceled if the page stops waiting for it."""
         work = asyncio.create_task(_value(self.warm, f"SELECT to_jsonb({expression})::text", parameters))
@@ -69,6 +90,9 @@ Here = Annotated[Site, Depends(_site)]
 
 
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
+    cursor = await connection.execute("SELECT pg_backend_pid()")
+    if await cursor.fetchone() != (connection.info.backend_pid,):
+        return  # A pooler would pass the settings on to other clients.
     # Compiling a query takes longer than running any of the page's.
     for setting in {"jit": "off", **session_settings()}.items():
         await connection.execute("SELECT set_config(%s, %s, false)", setting)

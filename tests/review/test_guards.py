@@ -164,7 +164,9 @@ def test_a_loaded_file_is_never_served_as_a_page(ask, module_db, folder):
         ("api/examples", {"topic": "\ud800", "phrase": "a"}, "nicode"),
         ("api/judgments", {"topic": "nothing", "verdicts": [], "elapsed_s": 1}, "no topic named"),
         ("api/runs", {"run": "a"}, "no topic has been judged"),
-        ("api/reels", {"model": "motion", "length_s": 601}, "length_s: "),
+        ("api/reel?length_s=601", None, "length_s: "),
+        ("api/files", {"format": "csv", "rows": []}, "rows: "),
+        ("api/topic/rename", {"topic": "nothing", "name": "a"}, "no topic named"),
     ],
 )
 def test_wrong_input_gets_its_reason(ask, path, body, reason):
@@ -174,7 +176,7 @@ def test_wrong_input_gets_its_reason(ask, path, body, reason):
 
 def test_an_export_does_not_replace_another_kind_of_run(ask, module_db):
     module_db.execute("INSERT INTO reel.runs (name, recipe) VALUES ('precious', 'best')")
-    assert "already a run" in ask("api/runs", {"run": "precious"}).text
+    assert "already a run" in ask("api/runs", {"run": "precious", "replace": True}).text
 
 
 def test_it_stops_cleanly_while_a_paused_video_holds_a_connection(module_pgreel, module_db, folder):

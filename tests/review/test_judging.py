@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from pgreel.database.connection import scalar
 from support.review_footage import area_of, judgments, keyframe_of, open_topic, shot_of
 from support.review_page import drag, shots_in
+from support.rows import add_video
 
 pytestmark = pytest.mark.usefixtures("footage", "nothing_left_behind")
 
@@ -23,7 +24,7 @@ def expect_counts(page, accepted, judged):
 def held_up(db):
     """Keep the server from writing judgments."""
     with db.transaction():
-        db.execute("LOCK reel.judgments IN EXCLUSIVE MODE")
+        db.execute("LOCK reel.judgment_history IN EXCLUSIVE MODE")
         yield
 
 
@@ -144,27 +145,124 @@ def test_a_change_of_filter_waits_for_the_judgments_so_far(page, topic, module_d
     expect(page.get_by_label("Collection")).to_be_focused()
 
 
-def test_keys_rest_while_the_server_says_what_to_undo(page, topic, module_db):
-    shot_id = shot_of(module_db, 20)
-    module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'ada')", [topic, shot_id])
-    open_topic(page)
-    with held_up(module_db):
-        for key in "u", "2", "Enter":
-            page.keyboard.press(key)
-    assert shots_in(page, ".board")[0] == shot_id
+def test_a_second_tab_neither_undoes_nor_overturns_the_first(page, topic, module_db):
+    first = open_topic(page)
+    other = page.context.new_page()
+    assert open_topic(other) == first
     page.keyboard.press("1")
-    expect(page.locator(".board [aria-pressed=true]")).to_have_count(1)
-    page.keyboard.press("Enter")
-    expect_counts(page, accepted=1, judged=6)
-    assert judgments(module_db)[shot_id]
+    expect_counts(page, accepted=1, judged=1)
+    other.keyboard.press("u")
+    expect(other.locator("#toast")).to_contain_text("nothing to undo")
+    other.keyboard.press("Enter")
+    expect_counts(other, accepted=1, judged=6)
+    assert judgments(module_db) == {shot: shot == first[0] for shot in first}
+
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(page.locator(".board .rejected")).to_have_count(5)
+    other.keyboard.press("u")
+    expect_counts(other, accepted=1, judged=1)
+    expect(other.locator(".board [aria-pressed=true]")).to_have_count(1)
 
 
-def test_a_page_does_not_overturn_what_was_judged_on_another(page, topic, module_db):
+def test_another_searchers_judgments_stand_through_agreeing_and_undoing(page, topic, module_db):
     first = open_topic(page)
     for shot_id in first[:2]:
         module_db.execute("SELECT reel.judge(%s, %s, judged_by => 'bob')", [topic, shot_id])
-    page.keyboard.press("1")
+    with held_up(module_db):
+        page.keyboard.press("1")
+        page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("bob had meanwhile accepted")
+    expect_counts(page, accepted=2, judged=6)
+    page.keyboard.press("u")
+    page.keyboard.press("u")
     expect_counts(page, accepted=2, judged=2)
+    page.wait_for_function("() => dispatchEvent(new Event('beforeunload', { cancelable: true }))")
+    rows = module_db.execute("SELECT shot_id, judged_by FROM reel.judgment_history ORDER BY judgment_id").fetchall()
+    assert rows == [(first[0], "bob"), (first[1], "bob")]
+
+
+def test_undo_after_a_reload_restores_an_acceptance_with_its_box(page, topic, module_db):
+    shot_id = shot_of(module_db, 13)
+    open_topic(page)
+    area = area_of(module_db, keyframe_of(module_db, 13))
+    drag(page, page.locator(f"[data-shot='{shot_id}']"), area, (10, 10, 150, 100))
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text(f"bob has meanwhile accepted shot {first[1]}")
-    assert judgments(module_db) == dict.fromkeys(first[:2], True)
+    expect_counts(page, accepted=1, judged=6)
+    before = module_db.execute("SELECT * FROM reel.judgments WHERE relevant").fetchall()
+    page.get_by_label("Do not accept this shot").click()
+    expect_counts(page, accepted=0, judged=6)
+    page.reload()
+    page.get_by_role("button", name="Undo").click()
+    expect_counts(page, accepted=1, judged=6)
+    assert module_db.execute("SELECT * FROM reel.judgments WHERE relevant").fetchall() == before
+
+
+def test_nothing_is_judged_by_accident(page, topic, module_db):
+    first = open_topic(page)
+    page.get_by_role("button", name="Reject all").dblclick()
+    expect_counts(page, accepted=0, judged=6)
+    second = shots_in(page, ".board")
+
+    page.get_by_label("Collection").focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Export run").focus()
+    page.keyboard.press("Enter")
+    page.get_by_label("Close").click()
+
+    with page.expect_request("**/api/judgments") as slipped:
+        card = page.locator(".board .frame").first.bounding_box()
+        page.mouse.move(card["x"] + 50, card["y"] + 50)
+        page.mouse.down()
+        page.mouse.move(card["x"] + 59, card["y"] + 55, steps=3)
+        page.mouse.up()
+    expect_counts(page, accepted=1, judged=7)
+    assert judgments(module_db) == {**dict.fromkeys(first, False), second[0]: True}
+    assert min(slipped.value.post_data_json["verdicts"][0]["box"][2:]) > 20
+
+
+def test_every_judged_shot_is_listed_and_can_be_corrected(page, topic, module_db):
+    with module_db.transaction():
+        shot_ids = add_video(module_db, [1] * 45, "rows", features=["color"]).shot_ids
+        module_db.execute("SELECT reel.judge(%s, id, id <> %s) FROM unnest(%s) id", [topic, shot_ids[0], shot_ids])
+    open_topic(page)
+    page.get_by_role("link", name="The last 30 of 44").click()
+    expect(page.locator(".summary")).to_contain_text("44 accepted shots")
+    page.wait_for_function("() => (scrollTo(0, 1e6), document.querySelectorAll('.judged [data-shot]').length === 44)")
+    assert shots_in(page, ".judged") == shot_ids[:0:-1]
+
+    page.get_by_role("link", name="Rejected").click()
+    page.get_by_role("button", name="Accept", exact=True).click()
+    expect(page.locator(".summary")).to_contain_text("0 rejected shots")
+    assert all(judgments(module_db).values())
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".summary")).to_contain_text("1 rejected shot")
+
+
+def test_a_topic_is_renamed_and_deleted(page, topic, module_db):
+    open_topic(page)
+    page.keyboard.press("1")
+    page.get_by_label("Rename or delete").click()
+    page.get_by_label("Name", exact=True).fill("flag 2")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="flag 2")).to_be_visible()
+    expect_counts(page, accepted=1, judged=1)
+    page.get_by_label("Rename or delete").click()
+    page.get_by_role("button", name="Delete the topic").click()
+    expect(page.get_by_role("dialog")).to_contain_text("1 judgment(s)")
+    page.get_by_role("button", name="Delete", exact=True).click()
+    expect(page.get_by_text("No topics yet")).to_be_visible()
+
+
+def test_an_example_joins_the_topic_of_another_case_and_never_leaves_only_negatives(page, module_db):
+    module_db.execute("SELECT reel.add_example('lamp', %s::bigint)", [keyframe_of(module_db, 2)])
+    page.goto(f"#search?keyframe={keyframe_of(module_db, 7)}")
+    page.get_by_role("button", name="Add to a topic").click()
+    page.get_by_label("what it is not").check()
+    page.get_by_label("Topic", exact=True).fill("door")
+    page.get_by_role("button", name="Add and judge").click()
+    expect(page.get_by_role("alert")).to_contain_text("only negative examples")
+    page.get_by_label("Topic", exact=True).fill("Lamp")
+    page.get_by_role("button", name="Add and judge").click()
+    expect(page.get_by_label("Remove this example")).to_have_count(1)
+    assert module_db.execute("SELECT topic, examples FROM reel.topic_contents").fetchall() == [("lamp", 2)]

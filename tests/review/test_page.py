@@ -201,6 +201,7 @@ def test_a_shot_plays_from_its_start_to_its_end(page, module_db):
     expect(page.get_by_text("preview")).to_be_hidden()
     page.get_by_role("button", name="Search this frame").click()
     expect(page.locator("pre")).to_contain_text("reel.search_image")
+    assert shots_in(page, ".results")[0] == shot_of(module_db, 7)
 
 
 @pytest.mark.parametrize(("name", "length"), [("tape.avi", "0:08"), ("misnamed.mp4", "0:02")])

@@ -1,5 +1,7 @@
 """The footage that the page's tests load, and finding its rows."""
 
+from urllib.parse import urlencode
+
 from pgreel.database.connection import scalar
 from support.review_page import shots_in
 
@@ -36,6 +38,5 @@ def judgments(db):
 
 def open_topic(page):
     """Set any route before this: Chromium takes a moment to apply one to a page that is already open."""
-    page.goto("#judge")
-    page.get_by_role("link", name=MARKUP).click()
+    page.goto(f"#judge?{urlencode({'topic': MARKUP, 'method': 'color'})}")
     return shots_in(page, ".board")

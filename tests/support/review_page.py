@@ -28,6 +28,12 @@ def copied_rows(page, db):
     return db.execute(page.evaluate("navigator.clipboard.readText()")).fetchall()
 
 
+def downloaded(page, name="Download"):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=name).click()
+    return download.value.path()
+
+
 def played(page):
     """Wait until the player has played and stopped by itself; give the range of its own time that it played."""
     script = """() => { const video = document.querySelector('.screen video');

@@ -12,9 +12,18 @@ export function nextVisit() {
   return visit.signal;
 }
 
-function queryOf(values) {
-  const given = Object.entries(values ?? {}).filter(([, value]) => value != null && value !== "");
+/** An array is written as one text with commas or, if `repeated`, as one value for each item. */
+function queryOf(values, repeated) {
+  const given = Object.entries(values ?? {})
+    .flatMap(([name, value]) => (repeated && Array.isArray(value) ? value.map((item) => [name, item]) : [[name, value]]))
+    .filter(([, value]) => value != null && value !== "");
   return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+/** The view that an address names, and its values. */
+export function address(href = location.href) {
+  const [, view, query] = new URL(href).hash.match(/^#?([^?]*)\??(.*)/);
+  return [view, Object.fromEntries(new URLSearchParams(query))];
 }
 
 export const link = (view, values) => `#${view}${queryOf(values)}`;
@@ -30,7 +39,7 @@ export function go(view, values) {
 export const searchFor = (keyframe, filters) => (box) =>
   go("search", { ...filters, keyframe: keyframe.keyframe_id, box });
 
-export const url = (route, values) => `api/${route}${queryOf(values)}`;
+export const url = (route, values) => `api/${route}${queryOf(values, true)}`;
 
 function unanswered(error) {
   throw error.name === "AbortError" ? error : new Refusal("The server does not answer\nIs pgreel review still running?");
@@ -55,7 +64,7 @@ export async function post(route, values) {
 export const pictureUrl = (keyframe) => url(`keyframes/${keyframe.keyframe_id}/picture`);
 
 /** Hand an image to the server, and open the search for it. */
-export async function searchImage(file, filters) {
+export async function searchImage(file, values) {
   const { image, size } = await (await request(url("images"), { method: "POST", body: file, signal: visit.signal })).json();
-  go("search", { ...filters, image, size, name: file.name });
+  go("search", { ...values, image, size, name: file.name });
 }

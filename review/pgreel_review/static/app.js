@@ -1,26 +1,24 @@
 // The address after # names a view and holds all its state, so that reload, Back and a new tab work everywhere.
 
-import { Refusal, get, nextVisit, searchImage } from "./api.js";
+import { Refusal, address, get, link, nextVisit, searchImage } from "./api.js";
 import { browse } from "./browse.js";
 import { failure, fill, toast } from "./dom.js";
 import { filtersOf } from "./filters.js";
 import { highlights } from "./highlights.js";
 import { judge } from "./judge.js";
 import { search } from "./search.js";
+import { closeViewer, followAddress, withoutShot } from "./viewer.js";
 
 const VIEWS = new Map(Object.entries({ browse, search, judge, highlights }));
 const main = document.querySelector("main");
 
-function address() {
-  const [, name, query] = location.hash.match(/^#?([^?]*)\??(.*)/);
-  return [VIEWS.has(name) ? name : "browse", Object.fromEntries(new URLSearchParams(query))];
-}
-
 /** A view takes the address's values and gives its elements. `signal` ends its requests when it is left. */
 async function show() {
   const signal = nextVisit();
-  const [name, values] = address();
+  const [view, given] = address();
+  const [name, values] = [VIEWS.has(view) ? view : "browse", withoutShot(given)];
   const scrolled = history.state?.scrolled ?? 0;
+  closeViewer();
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   for (const tab of document.querySelectorAll(".top nav a")) tab.ariaCurrent = tab.hash === `#${name}` ? "page" : null;
   const focused = main.querySelector("select:focus")?.name;
@@ -35,6 +33,13 @@ async function show() {
   fill(main, content).inert = false;
   (document.getElementsByName(focused)[0] ?? main.querySelector("[autofocus]"))?.focus({ preventScroll: true });
   returnTo(scrolled, signal);
+  followAddress();
+}
+
+/** Opening or closing a shot leaves the view behind it as it is. */
+function onHashChange({ oldURL, newURL }) {
+  const viewOf = (href) => link(address(href)[0], withoutShot(address(href)[1]));
+  return oldURL && viewOf(oldURL) === viewOf(newURL) && !main.inert ? followAddress() : show();
 }
 
 /** Lists grow as they are scrolled, so an earlier position is reached in steps. */
@@ -78,6 +83,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 history.scrollRestoration = "manual";
-addEventListener("scrollend", () => main.inert || history.replaceState({ scrolled: scrollY }, ""));
-addEventListener("hashchange", show);
+addEventListener("scrollend", () => main.inert || history.replaceState({ ...history.state, scrolled: scrollY }, ""));
+addEventListener("hashchange", onHashChange);
 show();

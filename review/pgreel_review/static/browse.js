@@ -3,6 +3,7 @@
 import { get, link, searchFor } from "./api.js";
 import { PAGE, caption, growingList, shotCard } from "./cards.js";
 import { empty, failure, fill, h, heading, icon, tabs } from "./dom.js";
+import { nameOf } from "./names.js";
 import { picture } from "./picture.js";
 import { clock, count, facts, fileName, length } from "./words.js";
 
@@ -10,7 +11,7 @@ const HOME = ["Collections", "#browse"];
 
 export function browse(values, overview, signal) {
   if (values.video) return videoView(values, signal);
-  return values.collection ? collectionView(values, signal) : collectionsView(overview, signal);
+  return values.collection ? collectionView(values, signal) : collectionsView(values, overview, signal);
 }
 
 export const nothingLoaded = () =>
@@ -18,7 +19,7 @@ export const nothingLoaded = () =>
     h("p", null, "Load a folder of videos or images, then reload this page."),
     h("code", null, "pgreel load ~/Videos --collection mine"));
 
-async function collectionsView({ collections }, signal) {
+async function collectionsView(values, { collections }, signal) {
   const totals = new Map(collections.map(({ name }) => [name, h("p.quiet.totals")]));
   const card = ({ name, videos }) =>
     h("a.card.collection", { href: link("browse", { collection: name }) },
@@ -34,27 +35,38 @@ async function collectionsView({ collections }, signal) {
         row.failed > 0 && h("span.badge.bad", null, `${row.failed} failed`));
     }
   }, 50);
-  return [heading([], "Collections"), list];
+  const all = h("div", null, list);
+  const [filter, body] = await nameFilter(values, (containing) => (containing?.trim() ? videoList({ containing }, signal) : all));
+  return [heading([], "Collections", null, collections.length > 0 && filter), body];
 }
 
-async function collectionView({ collection, problems, containing }, signal) {
-  const page = (values) => (last) => get("videos", { collection, k: PAGE, after: last?.video_id, ...values }, signal);
-  const list = (containing) => problems
-    ? growingList("ul.problems", page({ problems, containing }), problemRow, empty("check", "No such file has a problem"))
-    : growingList("div.grid", page({ containing }), videoCard, empty("film", containing ? "No name matches" : "No videos"));
-  const [first, someProblem] = await Promise.all([list(containing), page({ problems: true, k: 1 })()]);
-  const body = h("div", null, first);
+const videoPage = (query, signal) => (last) => get("videos", { k: PAGE, after: last?.video_id, ...query }, signal);
 
+const videoList = (query, signal) => query.problems
+  ? growingList("ul.problems", videoPage(query, signal), problemRow, empty("check", "No such file has a problem"))
+  : growingList("div.grid", videoPage(query, signal), (video) => videoCard(video, !query.collection),
+    empty("film", query.containing ? "No name matches" : "No videos"));
+
+/** A field, and an element that holds `list(words)` for what is typed there. */
+async function nameFilter(values, list) {
+  const body = h("div", null, await list(values.containing));
   async function oninput({ target }) {
     const { value } = target;
-    history.replaceState(null, "", link("browse", { collection, problems, containing: value }));
-    const found = await list(value).catch(failure);
+    history.replaceState(null, "", link("browse", { ...values, containing: value }));
+    const found = await Promise.resolve(list(value)).catch(failure);
     if (target.value === value) fill(body, found);
   }
+  return [h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", value: values.containing, oninput }), body];
+}
 
+async function collectionView(values, signal) {
+  const { collection, problems } = values;
+  const [[filter, body], someProblem] = await Promise.all([
+    nameFilter(values, (containing) => videoList({ collection, problems, containing }, signal)),
+    videoPage({ collection, problems: true, k: 1 }, signal)(),
+  ]);
   return [
-    heading([HOME], collection, null,
-      h("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", value: containing, oninput }),
+    heading([HOME], collection, null, filter,
       (problems || someProblem.length > 0) && tabs("Files", [
         ["Videos", link("browse", { collection }), !problems],
         [[icon("warning"), "Problems"], link("browse", { collection, problems: true }), Boolean(problems)],
@@ -64,8 +76,8 @@ async function collectionView({ collection, problems, containing }, signal) {
   ];
 }
 
-function videoCard(video) {
-  const text = caption(fileName(video.path), video.duration_s ? clock(video.duration_s) : "still", video.path);
+function videoCard(video, withCollection) {
+  const text = caption(nameOf(video.path), facts(withCollection && video.collection, video.duration_s ? clock(video.duration_s) : "still"));
   if (!video.duration_s && video.cover) return shotCard(video.cover, null, text);
   return h("a.card", { href: link("browse", { video: video.video_id }) },
     picture(video.cover, searchFor(video.cover)),
@@ -99,7 +111,7 @@ async function videoView({ video: id, level, from }, signal) {
   }
   return [
     heading([HOME, [collection, link("browse", { collection })]], fileName(video.path),
-      facts(duration && clock(duration), video.width && `${video.width}×${video.height}`,
+      facts(video.path.slice(0, -fileName(video.path).length), duration && clock(duration), video.width && `${video.width}×${video.height}`,
         duration && video.frame_rate && `${Number(video.frame_rate.toFixed(3))} fps`,
         video.scenes && count(video.scenes, "scene"), count(video.shots, "shot")),
       video.scenes > 0 && tabs("Level", [

@@ -2,18 +2,32 @@
 
 import { searchFor } from "./api.js";
 import { failure, h } from "./dom.js";
+import { nameOf } from "./names.js";
 import { picture } from "./picture.js";
-import { openShot } from "./viewer.js";
+import { openMatch, openShot } from "./viewer.js";
+import { clock, facts, length } from "./words.js";
 
 export const PAGE = 36;
 
 export const caption = (title, detail, tooltip) =>
   h("div.caption", { title: tooltip }, h("span", null, title), h("span.quiet", null, detail));
 
-/** A click plays the shot, and a drag searches. */
-export const shotCard = (shot, filters, ...text) =>
-  h("button.card", { type: "button", "data-shot": shot.shot_id, onclick: () => openShot(shot, filters) },
+const cardThat = (open) => (shot, filters, ...text) =>
+  h("button.card", { type: "button", "data-shot": shot.shot_id, onclick: () => open(shot) },
     picture(shot, searchFor(shot, filters)), text);
+
+/** A click plays the shot, and a drag searches. */
+export const shotCard = cardThat(openShot);
+
+/** The same, playing from where the shot matched. */
+export const hitCard = cardThat(openMatch);
+
+/** The picture, file and time of a stretch, for a row of a list. */
+export const stretchSummary = (stretch) => [
+  picture(stretch),
+  h("span.about", null, nameOf(stretch.path),
+    h("span.quiet", null, stretch.end_s > stretch.start_s ? facts(clock(stretch.start_s), length(stretch.end_s - stretch.start_s)) : "still")),
+];
 
 /**
  * `load(last)` gives the PAGE items that follow the item `last`, or the first ones, and `draw(item)` an item's elements.

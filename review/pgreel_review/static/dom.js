@@ -24,16 +24,22 @@ export function fill(element, ...children) {
 }
 
 const ICONS = {
+  back: "M17 6v12l-8-6zM6 6v12",
+  box: "M4 8V4h4m8 0h4v4m0 8v4h-4m-8 0H4v-4m5-7h6v6H9z",
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
   curve: "M3 17c4 0 4-11 7-11s3 8 5 8 2-4 6-4",
   download: "M12 4v11m-5-5 5 5 5-5M5 20h14",
+  edit: "m4 20 1-4.5L16 4.5 19.5 8l-11 11zM13.5 7l3.5 3.5",
   expand: "M4 9V4h5m6 0h5v5m0 6v5h-5m-6 0H4v-5",
   film: "M4 4h16v16H4zM8 4v16m8-16v16M4 9h4m-4 6h4m8-6h4m-4 6h4",
+  forward: "M7 6v12l8-6zm11 0v12",
   image: "M4 5h16v14H4zm0 11 5-5 7 8m-3-4 3-3 4 4m-4.5-7.5h.01",
   muted: "M4 9.5v5h3.5L12 19V5L7.5 9.5zm12 0 5 5m0-5-5 5",
   pause: "M8.5 5v14m7-14v14",
   play: "M8 5v14l11-7z",
+  plus: "M12 5v14m-7-7h14",
+  replay: "M5 4v5h5M5.3 9A7.5 7.5 0 1 1 4.8 14",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zm5 11.5L20 20",
   sound: "M4 9.5v5h3.5L12 19V5L7.5 9.5zM16 9a4 4 0 0 1 0 6m2.5-9a8 8 0 0 1 0 12",
   undo: "M9 5 4 10l5 5m-5-5h11a5 5 0 0 1 0 10h-3",
@@ -45,6 +51,12 @@ export const icon = (name) =>
 
 export const iconButton = (name, label, onclick) =>
   h("button.plain", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+
+export const button = (content, onclick, kind = "") => h(`button${kind}`, { type: "button", onclick }, content);
+
+export const key = (text) => h("kbd", { "aria-hidden": "true" }, text);
+
+export const notice = (...content) => h("p.notice", { role: "status" }, icon("warning"), h("span", null, content));
 
 export const field = (label, control) => h("label.field", null, h("span", null, label), control);
 
@@ -79,7 +91,7 @@ export function failure(error) {
 
 let toastTimer;
 
-export function toast(message, failed = false) {
+export function toast(message, failed = false, duration = failed ? 8000 : 2500) {
   const element = document.getElementById("toast");
   element.textContent = message;
   element.classList.toggle("failed", failed);
@@ -87,7 +99,7 @@ export function toast(message, failed = false) {
   element.togglePopover(false);
   element.togglePopover(true);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.togglePopover(false), failed ? 8000 : 2500);
+  toastTimer = setTimeout(() => element.togglePopover(false), duration);
 }
 
 /** Open a modal dialog, which goes when it is closed or the view changes. */

@@ -2,48 +2,64 @@
 
 import { get, go, link, request, url } from "./api.js";
 import { caption } from "./cards.js";
-import { empty, failure, fill, h, heading, icon, iconButton, isDialogOpen } from "./dom.js";
-import { filtersOf, methodOf, searchFilters } from "./filters.js";
+import { button, empty, failure, fill, h, icon, iconButton, isDialogOpen, key } from "./dom.js";
+import { exportButton } from "./export.js";
+import { filtersOf, leftOutNotice, methodOf, searchFilters } from "./filters.js";
+import { forgetTab, hasTabbed, singleClicks } from "./input.js";
+import { judgedView } from "./judged.js";
+import { nameOf } from "./names.js";
 import { picture } from "./picture.js";
-import { PAGE_SIZE, Queue, allSent } from "./queue.js";
-import { exampleStrip, exportButton, topicsView } from "./topics.js";
-import { openShot } from "./viewer.js";
+import { ACCEPTED_SHOWN, PAGE_SIZE, Queue } from "./queue.js";
+import { allSent } from "./steps.js";
+import { exampleStrip, topicHeading, topicsView } from "./topics.js";
+import { openMatch } from "./viewer.js";
 import { clock, fileName } from "./words.js";
 
-const ACCEPTED_SHOWN = 30;
+const PARTS = new Map([["accepted", judgedView], ["rejected", judgedView]]);
 
 export async function judge(values, overview, signal) {
   await allSent(); // Or shots that an earlier view has judged would come again.
   if (!values.topic) return topicsView(overview, signal);
-  const topic = await get("topic", { topic: values.topic, k: ACCEPTED_SHOWN }, signal);
+  const topic = await get("topic", { topic: values.topic, k: values.show ? 0 : ACCEPTED_SHOWN }, signal);
+  return (PARTS.get(values.show) ?? judgingView)(topic, values, overview, signal);
+}
+
+function judgingView(topic, values, overview, signal) {
   const filters = { ...filtersOf(values), method: methodOf(values, overview) };
-  const [board, accepted, examples] = [h("div.board"), h("div.thumbnails.accepted"), h("div")];
+  const [board, accepted, examples, leftOut] = [h("div.board", { tabindex: -1 }), h("div.thumbnails.accepted"), h("div"), h("div")];
   const figures = { accepted: h("b"), judged: h("b"), elapsed: h("b") };
-  const undo = h("button", { type: "button", onclick: () => queue.undo() }, icon("undo"), "Undo", key("U"));
-  const next = h("button.primary", { type: "button", onclick: () => queue.turn() });
+  const allAccepted = h("a.link", { href: link("judge", { ...values, show: "accepted" }) });
+  const undo = button([icon("undo"), "Undo", key("U")], () => queue.undo());
+  const next = button(null, () => queue.turn(), ".primary");
   const elapsed = stopwatch(topic, figures.elapsed, signal);
   const drawn = {};
-  let tabbed = false; // Enter belongs to a control only if Tab has just brought the focus there.
+  const queue = new Queue(topic, overview.searcher, filters, signal, { elapsed, changed: draw });
 
-  const queue = new Queue(topic, filters, signal, { elapsed, changed: draw });
+  /** Elements are kept while what they show stays the same, so that focus and a drag in progress survive. */
+  function hasChanged(name, content) {
+    const [before, now] = [drawn[name], JSON.stringify(content)];
+    drawn[name] = now;
+    return before !== now;
+  }
 
   function draw() {
     const state = queue.lost ?? (queue.isWaiting || (queue.page.length ? null : (queue.error ?? "done")));
-    // Cards are kept while they stay, so that focus and a drag in progress survive.
-    const isSame = drawn.state === state && drawn.page?.length === queue.page.length
-      && queue.page.every((shot, index) => shot === drawn.page[index]);
-    if (!isSame) fill(board, state ? insteadOfPage(state, values) : queue.page.map(card));
-    const marks = queue.page.map((shot) => queue.isAccepted(shot));
-    board.querySelectorAll("button.card").forEach((element, index) => (element.ariaPressed = marks[index]));
-    if (drawn.accepted !== queue.accepted) {
-      const cards = queue.accepted.slice(0, ACCEPTED_SHOWN).map(acceptedCard);
-      fill(accepted, cards.length ? cards : h("p.quiet", null, "Shots that you accept steer the next pages."));
+    const shots = queue.page.map((shot) => queue.marked(shot));
+    if (hasChanged("board", [String(state), shots])) fill(board, state ? insteadOfPage(state, values) : shots.map(card));
+    const marks = shots.map((shot) => queue.verdictOn(shot));
+    board.querySelectorAll("button.card").forEach((element, index) => {
+      element.ariaPressed = marks[index] === true;
+      element.classList.toggle("rejected", marks[index] === false);
+    });
+    const { latest, accepted: total, judged } = queue.topic;
+    if (hasChanged("accepted", latest)) {
+      fill(accepted, latest.length ? latest.map(acceptedCard) : h("p.quiet", null, "Shots that you accept steer the next pages."));
     }
+    if (hasChanged("leftOut", queue.leftOut)) fill(leftOut, leftOutNotice(queue.leftOut));
     accepted.hidden = Boolean(queue.lost);
-    Object.assign(drawn, { state, page: queue.page, accepted: queue.accepted });
-    figures.accepted.textContent = queue.topic.accepted;
-    figures.judged.textContent = queue.topic.judged;
-    const label = !marks.includes(true) ? "Reject all" : marks.includes(false) ? "Reject the rest" : "Next page";
+    fill(allAccepted, total > latest.length && `The last ${latest.length} of ${total}. Show all`);
+    [figures.accepted.textContent, figures.judged.textContent] = [total, judged];
+    const label = !marks.includes(true) ? "Reject all" : marks.includes(null) ? "Reject the rest" : "Next page";
     if (next.firstChild?.data !== label) fill(next, label, key("↵"));
     next.disabled = Boolean(state);
     undo.disabled = !queue.canUndo;
@@ -55,58 +71,63 @@ export async function judge(values, overview, signal) {
         picture(shot, (box) => queue.toggle(shot, box)),
         h("span.number", null, h("span", null, index + 1), icon("check"))),
       h("div.row", null,
-        caption(fileName(shot.path), shot.end_s > 0 && clock(shot.time_s), shot.path),
-        iconButton("play", `Play shot ${index + 1}`, () => openShot(shot, filters))));
+        caption(nameOf(shot.path), shot.end_s > 0 && clock(shot.time_s)),
+        iconButton("play", `Play shot ${index + 1}`, () => openMatch(shot))));
 
   const acceptedCard = (shot) =>
     h("div.card", null,
-      h("button.card", { type: "button", "aria-label": `Play ${fileName(shot.path)}`, onclick: () => openShot(shot, filters) }, picture(shot)),
-      iconButton("close", "Do not accept this shot", () => queue.toggle(shot)));
+      h("button.card", { type: "button", "aria-label": `Play ${fileName(shot.path)}`, onclick: () => openMatch(shot) }, picture(shot)),
+      iconButton("close", "Do not accept this shot", () => queue.reject(shot)));
 
   async function removeExample(example) {
     if (!confirm("Remove this example from the topic?")) return;
     await request(url(`examples/${example.example_id}`), { method: "DELETE" });
-    fill(examples, exampleStrip(await get("topic", { topic: topic.name, k: 0 }, signal), removeExample));
+    fill(examples, exampleStrip(await get("topic", { topic: topic.name }, signal), removeExample));
     queue.renew();
   }
 
+  /** Enter belongs to any control that has the focus, except the shots and their buttons after a click. */
+  const turnsPage = ({ target }) => !target.closest("a, button, input, select") || (!hasTabbed() && target.closest(".board, .keys, .accepted"));
+
   function onKey(event) {
-    if (queue.lost || event.repeat || event.altKey || isDialogOpen()) return;
+    if (queue.lost || event.altKey || isDialogOpen()) return;
     const isCommand = event.ctrlKey || event.metaKey;
     const shot = queue.page[event.code.match(/^(?:Digit|Numpad)([1-6])$/)?.[1] - 1];
-    if (isCommand ? ["z", "Z"].includes(event.key) && !event.shiftKey : ["u", "U", "Backspace"].includes(event.key)) queue.undo();
-    else if (isCommand) return;
-    else if (shot) event.shiftKey ? openShot(shot, filters) : queue.toggle(shot);
-    else if (event.key === "Enter" && !tabbed) queue.turn();
-    else return;
+    const isUndo = isCommand ? ["z", "Z"].includes(event.key) && !event.shiftKey : ["u", "U", "Backspace"].includes(event.key);
+    const isTurn = event.key === "Enter" && (event.target === next || turnsPage(event));
+    if (!isUndo && (isCommand || !(shot || isTurn))) return;
     event.preventDefault();
-    tabbed = false;
+    if (event.repeat) return;
+    forgetTab();
+    board.focus({ preventScroll: true });
+    if (isUndo) queue.undo();
+    else if (isTurn) queue.turn();
+    else event.shiftKey ? openMatch(shot) : queue.toggle(shot);
   }
 
-  addEventListener("keydown", (event) => (event.key === "Tab" ? (tabbed = true) : onKey(event)), { signal });
-  addEventListener("pointerdown", () => (tabbed = false), { signal });
+  addEventListener("keydown", onKey, { signal });
+  addEventListener("focus", () => queue.refresh(), { signal });
 
   fill(examples, exampleStrip(topic, removeExample));
   return [
-    heading([["Topics", "#judge"]], topic.name, topic.description,
+    topicHeading(topic, values,
       h("div.figures", null, Object.entries(figures).map(([name, value]) => h(`span.${name}`, null, value, name))),
-      exportButton(overview, values, () => queue.saved())),
+      exportButton(overview, topic.name, () => queue.saved())),
+    leftOut,
     h("div.split.judging", null,
-      h("section", null, board,
+      h("section", null, singleClicks(board),
         h("div.keys", null,
           h("p.quiet", null, key("1"), "–", key("6"), " accept", h("span", null, key("⇧"), "+", key("1"), " play"),
             h("span", null, "Drag to correct a box")),
-          undo, next),
-        h("span.label", null, "Accepted"), accepted),
+          undo, singleClicks(next)),
+        h("div.caption", null, h("span.label", null, "Accepted"), allAccepted), singleClicks(accepted)),
       h("aside", null,
         h("div.caption", null, h("span.label", null, "Looking for"),
           h("a.link", { href: link("search", { topic: topic.name, ...filtersOf(values) }) }, "All results")),
         examples,
-        h("div.filters", null, searchFilters(values, overview, (changes) => go("judge", { ...values, ...changes }))))),
+        searchFilters(values, overview, (changes) => go("judge", { ...values, ...changes })))),
   ];
 }
-
-const key = (text) => h("kbd", { "aria-hidden": "true" }, text);
 
 /** `state` is true while the page is awaited, an error, or "done". */
 function insteadOfPage(state, values) {

@@ -2,6 +2,8 @@
 
 import { get, pictureUrl, request, url } from "./api.js";
 import { failure, fill, h, icon, iconButton } from "./dom.js";
+import { isForControl } from "./input.js";
+import { Canvas } from "./picture.js";
 import { clock } from "./words.js";
 
 const PREVIEW_S = 6;
@@ -19,17 +21,27 @@ export class Player {
   #time = 0;
   #stop = Infinity;
   #turn = 0; // Counts requests to play, so that a late answer to an earlier one is dropped.
-  #screen = h("div.screen", { onclick: () => this.toggle() });
+  #canvas = null;
+  #stage = h("div.stage");
+  #screen = h("div.screen", { onclick: () => this.toggle() }, this.#stage);
   #clock = h("span.clock");
-  #button = iconButton("play", "Play or pause", () => this.toggle());
-  #sound = iconButton(muted ? "muted" : "sound", "Sound on or off", () => this.#mute());
+  #frame = h("span.frame-number.quiet");
+  #button = iconButton("play", "Play or pause (Space)", () => this.toggle());
+  #sound = iconButton("sound", "Sound on or off", () => this.#mute());
   #badge = h("span.badge", { hidden: true, title: "This browser cannot play the file, so pgreel converts it" }, "preview");
 
-  /** `onTime(seconds)` follows the playing. The player stops for good when `signal` aborts. */
-  constructor(signal, onTime, ...controls) {
-    this.onTime = onTime;
+  /**
+   * `listener` has onTime(seconds), which follows the playing, onBox(box) for a box that was drawn on the picture, and
+   * perhaps boxAt(seconds), the box to show. The player stops for good when `signal` aborts.
+   */
+  constructor(signal, listener, ...controls) {
+    this.listener = listener;
     this.element = h("div.player", null, this.#screen,
-      h("div.transport", null, this.#button, this.#clock, this.#badge, controls, this.#sound,
+      h("div.transport", null, this.#button,
+        iconButton("replay", "Play again (R)", () => this.replay()),
+        iconButton("back", "One frame back (,)", () => this.step(-1)),
+        iconButton("forward", "One frame on (.)", () => this.step(1)),
+        this.#clock, this.#frame, this.#badge, h("div.controls", null, controls), this.#sound,
         iconButton("expand", "Full screen", () => this.#screen.requestFullscreen())));
     const tick = () => {
       if (signal.aborted) return this.#clear();
@@ -39,32 +51,64 @@ export class Player {
     tick();
   }
 
+  get time() {
+    return this.#time;
+  }
+
   /** Play a shot or a moment, or stand at its start. Its keyframe shows until the video is there. */
   open(video, stretch, paused) {
     this.#clear();
     [this.#video, this.#stretch, this.#playback] = [video, stretch, null];
-    fill(this.#screen, stretch.keyframe_id && h("img", { src: pictureUrl(stretch), alt: "" }));
-    this.play(stretch.start_s, stretch.end_s, paused);
+    this.#canvas = new Canvas([0, 0, video.width, video.height], null, (box) => {
+      this.#canvas.draft(null);
+      this.listener.onBox(box);
+    });
+    this.#canvas.element.addEventListener("drawing", () => this.pause());
+    fill(this.#stage, stretch.keyframe_id && h("img", { src: pictureUrl(stretch), alt: "" }));
+    fill(this.#screen, this.#stage, this.#canvas.element);
+    this.#showSound();
+    this.replay(paused);
+  }
+
+  /** From now on, this is the stretch that plays again. */
+  moveOn(stretch) {
+    this.#stretch = stretch;
+  }
+
+  replay(paused = false) {
+    this.play(this.#stretch.start_s, this.#stretch.end_s, paused);
+  }
+
+  pause() {
+    this.#media?.pause();
+  }
+
+  step(frames) {
+    this.play((this.#frameNumber + frames) / this.#video.frame_rate, Infinity, true);
+  }
+
+  get #frameNumber() {
+    return Math.floor(this.#time * this.#video.frame_rate + 0.2);
   }
 
   async play(start_s = this.#time, end_s = this.#stop, paused = false) {
     const turn = ++this.#turn;
-    const { video_id: id, duration_s } = this.#video;
+    const { video_id: id, duration_s, frame_rate } = this.#video;
     this.#stop = end_s;
     this.#media?.pause();
-    this.#show(Math.max(0, Math.min(start_s, duration_s - 0.05)));
+    this.#show(Math.max(0, Math.min(start_s, duration_s - 1 / frame_rate)));
     this.#screen.ariaBusy = "true";
     try {
       const playback = this.#playback ?? (await get(`videos/${id}/playback`));
       if (turn !== this.#turn) return;
       this.#playback = playback;
-      const [media, part] = await this.#load(this.#video, this.#time);
+      const [media, part] = await this.#load(this.#video, this.#time, paused && end_s === Infinity);
       if (turn === this.#turn) this.#start(media, part, paused);
       else if (media !== this.#media) release(media);
     } catch (error) {
       if (turn !== this.#turn) return;
       this.#clear();
-      fill(this.#screen, this.#screen.querySelector("img"), failure(error));
+      fill(this.#stage, this.#stage.querySelector("img"), failure(error));
     }
   }
 
@@ -72,7 +116,7 @@ export class Player {
   toggle() {
     if (!this.#media) return this.play();
     if (!this.#media.paused) return this.#media.pause();
-    if (this.#time >= this.#video.duration_s - 0.1) return this.play(this.#stretch.start_s, this.#stretch.end_s);
+    if (this.#time >= this.#video.duration_s - 0.1) return this.replay();
     if (this.#time >= this.#stop - 0.1) this.#stop = Infinity;
     return this.#media.ended ? this.play() : this.#resume();
   }
@@ -81,17 +125,18 @@ export class Player {
     this.play(this.#time + seconds, Infinity);
   }
 
-  /** The frame on screen, as an image file; null before anything has played. */
-  async snapshot() {
+  /** The frame on screen as an image file, and a box of the video in that file's pixels. Null before anything has played. */
+  async snapshot(box) {
     if (!this.#media) return null;
     const canvas = h("canvas", { width: this.#media.videoWidth, height: this.#media.videoHeight });
     canvas.getContext("2d").drawImage(this.#media, 0, 0);
     const blob = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.92));
-    return new File([blob], `Frame at ${clock(this.#time)}`);
+    const scales = [canvas.width / this.#video.width, canvas.height / this.#video.height];
+    return { file: new File([blob], `Frame at ${clock(this.#time)}`), box: box?.map((side, index) => Math.round(side * scales[index % 2])) };
   }
 
   /** A <video> that stands at this time, and the part that it holds if it is a preview. */
-  async #load({ video_id: id, duration_s }, time) {
+  async #load({ video_id: id, duration_s }, time, isStep) {
     if (this.#playback.direct && !needsPreviews.has(id)) {
       const media = this.#media && !this.#part ? this.#media : await loaded(url(`videos/${id}/file`));
       // A file whose timestamps do not start at 0 plays, but not at pgreel's times.
@@ -103,7 +148,12 @@ export class Player {
       release(media);
       needsPreviews.add(id);
     }
-    return this.#preview(time);
+    if (!isStep) return this.#preview(time);
+    // A step stays in the preview if it can. A new one starts a second early, so that further steps back do too.
+    const isInside = this.#media && this.#part && time >= this.#part[0] - 0.001 && time < this.#part[1] - 0.01;
+    const [media, part] = isInside ? [this.#media, this.#part] : await this.#preview(Math.max(0, time - 1));
+    media.currentTime = Math.max(0, time - part[0]) + 0.002;
+    return [media, part];
   }
 
   /** It ends with the stretch, since a short one is ready sooner. */
@@ -141,7 +191,8 @@ export class Player {
     const turn = this.#turn;
     const reveal = () => {
       if (turn !== this.#turn) return;
-      fill(this.#screen, media).ariaBusy = null;
+      if (media.parentNode !== this.#stage) fill(this.#stage, media);
+      this.#screen.ariaBusy = null;
       if (!paused) this.#resume();
     };
     if (media.seeking) media.addEventListener("seeked", reveal, { once: true });
@@ -169,13 +220,21 @@ export class Player {
   #show(time) {
     this.#time = time;
     fill(this.#clock, clock(time), h("span.quiet", null, ` / ${clock(this.#video.duration_s)}`));
-    this.onTime(time);
+    this.#frame.textContent = `frame ${this.#frameNumber}`;
+    this.#canvas.show(this.listener.boxAt?.(time));
+    this.listener.onTime(time);
   }
 
   #mute() {
     muted = !muted;
     if (this.#media) this.#media.muted = muted;
-    fill(this.#sound, icon(muted ? "muted" : "sound"));
+    this.#showSound();
+  }
+
+  #showSound() {
+    this.#sound.disabled = !this.#video.has_sound;
+    this.#sound.title = this.#video.has_sound ? "Sound on or off" : "This video has no sound";
+    fill(this.#sound, icon(muted || !this.#video.has_sound ? "muted" : "sound"));
   }
 
   #clear() {
@@ -202,11 +261,18 @@ function release(media) {
   media?.load();
 }
 
-/** Space plays and pauses, and the arrows skip. */
 export function playerKey(player, event) {
-  const actions = { " ": () => player.toggle(), ArrowLeft: () => player.skip(-5), ArrowRight: () => player.skip(5) };
-  const isTaken = event.target.closest(event.key === " " ? "button, input, select" : "input, select");
-  if (isTaken || event.altKey || event.ctrlKey || event.metaKey || !actions[event.key]) return;
+  const action = {
+    " ": () => player.toggle(),
+    ArrowLeft: () => player.skip(-5),
+    ArrowRight: () => player.skip(5),
+    ",": () => player.step(-1),
+    ".": () => player.step(1),
+    r: () => player.replay(),
+  }[event.key];
+  // Enter starts a moment, a keyframe or a line, so Space can pause it.
+  const isTaken = isForControl(event) && !event.target.closest(".moment, .card, .line");
+  if (!action || isTaken || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  actions[event.key]();
+  action();
 }

@@ -3,44 +3,38 @@
 
 import { Refusal, get, pictureUrl, post } from "./api.js";
 import { h, toast } from "./dom.js";
+import { Steps, allSent, inTurn, isSending, keptMessage, verdict } from "./steps.js";
 
 export const PAGE_SIZE = 6;
+export const ACCEPTED_SHOWN = 30;
 const AHEAD = 10 * PAGE_SIZE;
-
-// Writes outlive the view that made them.
-let sending = Promise.resolve();
-let unsent = 0;
-addEventListener("beforeunload", (event) => unsent && event.preventDefault());
-
-/** Resolves once every write so far has been answered. */
-export const allSent = () => sending;
 
 export class Queue {
   page = [];
-  accepted; // The latest accepted shots, newest first.
+  leftOut = [];
   error = null; // Of the last search.
   lost = null; // The error of a judgment that was not stored. It ends the judging.
+  #verdicts = new Map(); // By shot_id, as far as this page knows. A search that began earlier may still return these shots.
   #coming = [];
   #isLast = false; // The last search found fewer than it asked for.
-  #judged = new Set(); // A search that began before one of these was stored may still return it.
-  #history = [];
-  #undoing = 0; // Undos whose shot the server has yet to name.
+  #steps;
   #searching = false;
   #stale = false;
   #preloaded = [];
 
   /** `listener` has changed() and elapsed(). */
-  constructor(topic, filters, signal, listener) {
-    Object.assign(this, { topic, filters, signal, listener, accepted: topic.latest });
+  constructor(topic, searcher, filters, signal, listener) {
+    Object.assign(this, { topic, searcher, filters, signal, listener });
+    this.#steps = new Steps("steps", topic);
     this.renew();
   }
 
   get isWaiting() {
-    return this.#undoing > 0 || (this.page.length === 0 && this.#searching);
+    return this.page.length === 0 && this.#searching;
   }
 
   get canUndo() {
-    return !this.lost && (this.#history.length > 0 || this.topic.judged > 0);
+    return !this.lost && this.#steps.length > 0;
   }
 
   async saved() {
@@ -48,63 +42,59 @@ export class Queue {
     if (this.lost) throw this.lost;
   }
 
-  isAccepted(shot) {
-    return this.accepted.some((each) => each.shot_id === shot.shot_id);
+  /** True, false, or null for a shot that is not judged. */
+  verdictOn(shot) {
+    return this.#verdicts.get(shot.shot_id)?.relevant ?? null;
   }
 
-  /** Accept a shot, or take that back. With a box, accept it as showing the object there. */
+  /** The shot with the keyframe and the box that it was accepted with, if any. */
+  marked(shot) {
+    const judged = this.#verdicts.get(shot.shot_id);
+    return judged?.box && judged.keyframe_id === shot.keyframe_id ? { ...shot, box: judged.box } : shot;
+  }
+
+  /** Accept a shot of the page, or take that back. With a box, accept it as showing the object there. */
   toggle(shot, box) {
-    if (this.lost || this.#undoing) return;
-    const { accepted, page } = this;
-    const [wasAccepted, marked] = [this.isAccepted(shot), box ? { ...shot, box } : shot];
-    const accepts = Boolean(box) || !wasAccepted;
-    const isOnPage = page.some((each) => each.shot_id === shot.shot_id);
-    const [was, relevant] = [wasAccepted || null, accepts || (isOnPage ? null : false)];
-    this.#history.push({ accepted, page, verdicts: [verdict(shot, relevant, was)] });
-    this.accepted = [...(accepts ? [marked] : []), ...accepted.filter((each) => each.shot_id !== shot.shot_id)];
-    this.page = page.map((each) => (each === shot ? marked : each));
-    this.#send([verdict(marked, was, relevant)]);
+    const was = this.verdictOn(shot);
+    // Another searcher's acceptance cannot be taken back, only overruled.
+    const undone = this.#verdicts.get(shot.shot_id)?.judged_by === this.searcher ? null : false;
+    this.#judge([verdict(box ? { ...shot, box } : shot, was, box || !was ? true : undone)]);
+    this.renew();
+  }
+
+  /** Reject a shot that was accepted earlier. */
+  reject(shot) {
+    if (this.page.some((each) => each.shot_id === shot.shot_id)) return this.verdictOn(shot) && this.toggle(shot);
+    this.#judge([verdict(shot, true, false)]);
     this.renew();
   }
 
   /** Reject what is left of the page, and show the next. */
   turn() {
-    if (this.lost || this.#undoing || this.page.length === 0) return;
-    const rest = this.page.filter((shot) => !this.isAccepted(shot));
-    this.#history.push({ accepted: this.accepted, page: this.page, verdicts: rest.map((shot) => verdict(shot, false, null)) });
-    this.#send(rest.map((shot) => verdict(shot, null, false)));
+    if (this.lost || this.page.length === 0) return;
+    this.#judge(this.page.filter((shot) => this.verdictOn(shot) === null).map((shot) => verdict(shot, null, false)));
     this.page = [];
     this.#fill();
     if (this.#coming.length < AHEAD / 2 && !this.#isLast) this.renew();
     this.listener.changed();
   }
 
-  async undo() {
-    const step = this.#history.pop();
-    if (step) {
-      this.#coming.unshift(...this.page);
-      [this.page, this.accepted] = [step.page, step.accepted];
-      this.#send(step.verdicts);
-    } else {
-      // Earlier than this visit, the database knows the order.
-      let shot;
-      this.#undoing++;
-      this.listener.changed();
-      await this.#inTurn(async () => {
-        [shot] = await post("undo", { topic: this.topic.name });
-        return get("topic", { topic: this.topic.name, k: 0 }, null);
-      });
-      this.#undoing--;
-      queueMicrotask(() => this.listener.changed());
-      if (!shot && this.lost) return;
-      if (!shot) throw new Refusal("You have no judgment of this topic to undo");
-      this.#judged.delete(shot.shot_id);
-      this.accepted = this.accepted.filter((each) => each.shot_id !== shot.shot_id);
-      this.#coming.unshift(shot, ...this.page);
-      this.page = [];
-    }
+  /** Take back this tab's latest step, and show the page as it was before. */
+  undo() {
+    if (this.lost) return;
+    if (!this.canUndo) return toast("This tab has nothing to undo. Correct earlier judgments under Accepted and Rejected.", false, 5000);
+    const { step, page, before } = this.#steps.pop();
+    this.#coming.unshift(...this.page);
+    this.page = page;
+    this.#learn(page.map((shot) => shot.shot_id), before);
+    this.#send((state) => post("undo", { ...state, step }));
     this.#fill();
     this.renew();
+  }
+
+  /** Show what other tabs and searchers have judged meanwhile. */
+  refresh() {
+    if (!this.lost && !isSending()) this.#send((state) => get("topic", state, null), false);
   }
 
   /** Search again, since what was accepted feeds back. One search runs at a time. */
@@ -119,9 +109,9 @@ export class Queue {
       try {
         await allSent();
         const query = { topic: this.topic.name, unjudged: true, ...this.filters, k: AHEAD };
-        const { hits } = await get("search", query, this.signal);
+        const { hits, left_out } = await get("search", query, this.signal);
         if (this.page.length > 0) await this.#preload(this.#unseen(hits));
-        [this.#coming, this.#isLast, this.error] = [hits, hits.length < AHEAD, null];
+        [this.#coming, this.#isLast, this.leftOut, this.error] = [hits, hits.length < AHEAD, left_out, null];
         this.#fill();
       } catch (error) {
         this.error = error;
@@ -133,10 +123,10 @@ export class Queue {
 
   #unseen(shots) {
     const seen = new Set(this.page.map((shot) => shot.shot_id));
-    return shots.filter(({ shot_id: id }) => !this.#judged.has(id) && !seen.has(id) && seen.add(id));
+    return shots.filter(({ shot_id: id }) => !this.#verdicts.has(id) && !seen.has(id) && seen.add(id));
   }
 
-  /** A page on screen never changes under the searcher's hands; only an empty one is filled. */
+  /** A page on screen never changes while it is being judged; only an empty one is filled. */
   #fill() {
     this.#coming = this.#unseen(this.#coming);
     if (this.page.length === 0) this.page = this.#coming.splice(0, PAGE_SIZE);
@@ -150,30 +140,37 @@ export class Queue {
     return Promise.allSettled(images.map((image) => image.decode()));
   }
 
-  #send(verdicts) {
-    for (const { shot_id, relevant } of verdicts) relevant === null ? this.#judged.delete(shot_id) : this.#judged.add(shot_id);
-    const judgments = { topic: this.topic.name, verdicts, elapsed_s: this.listener.elapsed() };
-    this.#inTurn(() => post("judgments", judgments));
+  /** Replace what is known about some shots. */
+  #learn(shotIds, verdicts) {
+    for (const id of shotIds) this.#verdicts.delete(id);
+    for (const each of verdicts) if (each.relevant !== null) this.#verdicts.set(each.shot_id, each);
   }
 
-  /** `write` gives the topic as it then stands. */
-  #inTurn(write) {
-    unsent++;
-    sending = sending.then(async () => {
-      try {
-        this.topic = await write();
-      } catch (error) {
-        const message = `A judgment was not stored\n${error.message}`;
-        this.lost ??= new Refusal(`${message}\nReload the page to go on from what is stored.`);
-        if (this.signal.aborted) toast(message, true);
-      }
-      unsent--;
-      queueMicrotask(() => this.listener.changed());
-    });
-    return sending;
+  #judge(verdicts) {
+    if (this.lost) return;
+    const [step, elapsed_s] = [crypto.randomUUID(), this.listener.elapsed()];
+    this.#steps.push({ step, page: this.page, before: this.page.flatMap((shot) => this.#verdicts.get(shot.shot_id) ?? []) });
+    this.#learn(verdicts.map((each) => each.shot_id), verdicts.map((each) => ({ ...each, judged_by: this.searcher })));
+    this.#send((state) => post("judgments", { ...state, verdicts, elapsed_s, step }));
+  }
+
+  /** `request(state)` gives the topic as it then stands. */
+  async #send(request, isWrite = true) {
+    let shown;
+    try {
+      const topic = await inTurn(() => {
+        shown = this.page.map((shot) => shot.shot_id);
+        return request({ topic: this.topic.name, shown, k: ACCEPTED_SHOWN });
+      });
+      this.topic = topic;
+      if (!isSending()) this.#learn(shown, topic.verdicts); // Otherwise the page is ahead of this answer.
+      if (topic.kept?.length) toast(keptMessage(topic.kept), false, 8000);
+    } catch (error) {
+      if (!isWrite) return;
+      const message = `A judgment was not stored\n${error.message}`;
+      this.lost ??= new Refusal(`${message}\nReload the page to go on from what is stored.`);
+      if (this.signal.aborted) toast(message, true);
+    }
+    this.listener.changed();
   }
 }
-
-/** `was` and `relevant` are true, false, or null for no judgment. */
-const verdict = ({ shot_id, keyframe_id, box }, was, relevant) =>
-  ({ shot_id, was, relevant, keyframe_id, box: relevant ? box : null });

@@ -5,7 +5,7 @@ import { clock } from "./words.js";
 
 export class Timeline {
   #duration = 1;
-  #head = h("div.playhead");
+  #head = h("div.playhead", { hidden: true });
   #label = h("span.pointed");
 
   constructor(seek) {
@@ -22,16 +22,17 @@ export class Timeline {
     });
   }
 
-  /** `stretches` have start_s, end_s and perhaps a rank and `chosen`; `points` are [time, score] pairs. */
+  /** `stretches` have start_s, end_s and perhaps a rank and a `kind`, which is their class; `points` are [time, score] pairs. */
   draw(duration, stretches, points = []) {
-    this.#duration = duration;
-    const marks = stretches.map(({ start_s, end_s, rank, chosen }) =>
-      h(chosen ? "div.stretch.chosen" : "div.stretch", { style: { left: this.#percent(start_s), width: this.#percent(end_s - start_s) } },
+    this.#duration = duration || 1;
+    const marks = stretches.map(({ start_s, end_s, rank, kind }) =>
+      h(kind ? `div.stretch.${kind}` : "div.stretch", { style: { left: this.#percent(start_s), width: this.#percent(end_s - start_s) } },
         rank && h("span", null, rank)));
     fill(this.element, marks, points.length > 0 && curve(points, duration), this.#head, this.#label);
   }
 
   show(time) {
+    this.#head.hidden = time == null;
     this.#head.style.left = this.#percent(time);
   }
 

@@ -1,10 +1,13 @@
-// The list of topics, a topic's examples, and the export of a run.
+// The list of topics, and what all views of one topic share: its heading, its examples, renaming and removing it.
 
-import { get, link, post, request, url } from "./api.js";
+import { get, go, link, post, request, url } from "./api.js";
 import { PAGE, caption, growingList } from "./cards.js";
-import { download, empty, field, form, h, heading, icon, iconButton, openDialog, select } from "./dom.js";
-import { collectionFilter } from "./filters.js";
+import { button, empty, field, form, h, heading, icon, iconButton, openDialog, tabs, toast } from "./dom.js";
+import { exportButton } from "./export.js";
 import { picture } from "./picture.js";
+import { allSent } from "./steps.js";
+
+const PARTS = [["Judge", undefined], ["Accepted", "accepted"], ["Rejected", "rejected"]];
 
 export async function topicsView(overview, signal) {
   const page = (last) => get("topics", { k: PAGE, after: last?.name }, signal);
@@ -33,32 +36,49 @@ function examplePicture(example) {
   return waiting;
 }
 
-/** With `remove`, each example has a button that calls it. */
-export const exampleStrip = (topic, remove) =>
-  h("div.thumbnails.examples", null, topic.examples.map((example) =>
+/** With `remove`, each example has a button that calls it, except the last positive one. */
+export function exampleStrip(topic, remove) {
+  const positives = topic.examples.filter((example) => !example.negative).length;
+  return h("div.thumbnails.examples", null, topic.examples.map((example) =>
     h("div.card", null,
       examplePicture(example),
       example.negative && h("span.badge.bad.corner", null, "not this"),
-      remove && topic.examples.length > 1 && iconButton("close", "Remove this example", () => remove(example)))));
+      remove && (example.negative || positives > 1) && iconButton("close", "Remove this example", () => remove(example)))));
+}
 
-/** `saved` gives a promise that every judgment so far is stored. */
-export function exportButton(overview, values = {}, saved = async () => {}) {
-  function onclick() {
-    const fields = [
-      h("p.quiet", null, "The accepted shots are stored as an interactive run, in place of an earlier export of this name."),
-      field("Run", h("input", { name: "run", value: `${overview.searcher}-interactive`, required: true, maxlength: 100, autofocus: true })),
-      values.topic && select("Topics", [["one", values.topic], ["all", "All that have been judged"]]),
-      collectionFilter(values, overview, () => {}),
-      select("Format", [["xml", "TRECVID XML"], ["trec", "trec_eval"]]),
-    ];
-    const dialog = openDialog("small", "Export a run", form(fields, "Download", async (given) => {
-      const [run, format] = [given.run.value, given.Format.value];
-      const topics = given.Topics?.value === "one" ? [values.topic] : null;
-      await saved();
-      const text = await post("runs", { run, format, topics, collection: given.Collection.value || null });
-      download(URL.createObjectURL(new Blob([text])), `${run}.${format}`);
-      dialog.close();
-    }));
+export function topicHeading(topic, values, ...actions) {
+  const top = heading([["Topics", "#judge"]], topic.name, topic.description, ...actions);
+  top.querySelector(".titles").append(iconButton("edit", "Rename or delete this topic", () => renameDialog(topic, values)));
+  const parts = PARTS.map(([text, show]) => [text, link("judge", { ...values, show }), show === values.show]);
+  top.firstChild.after(tabs("Parts of the topic", parts));
+  top.classList.add("of-topic");
+  return top;
+}
+
+function renameDialog(topic, values) {
+  const name = field("Name", h("input", { name: "topic", value: topic.name, required: true, maxlength: 100, autofocus: true, autocomplete: "off" }));
+  async function rename(given) {
+    const name = given.topic.value.trim();
+    await allSent();
+    await post("topic/rename", { topic: topic.name, name });
+    history.replaceState(null, "", link("judge", { ...values, topic: name }));
+    go("judge", { ...values, topic: name });
   }
-  return h("button", { type: "button", onclick }, icon("download"), "Export run");
+  async function askToDelete() {
+    await allSent();
+    const current = await get("topic", { topic: topic.name });
+    dialog.close();
+    deleteDialog(current);
+  }
+  const dialog = openDialog("small", "This topic", form(name, "Rename", rename), button("Delete the topic…", askToDelete, ".danger"));
+}
+
+/** It is forced only if the person was told what would be lost. */
+function deleteDialog({ name, losses }) {
+  const warning = h("p", null, `“${name}” and its examples will be deleted for everyone${losses ? `, with ${losses}` : ""}. This cannot be undone.`);
+  openDialog("small", "Delete this topic?", form(warning, "Delete", async () => {
+    await post("topic/remove", { topic: name, force: Boolean(losses) });
+    toast(`Deleted ${name}`);
+    location.replace("#judge");
+  }));
 }

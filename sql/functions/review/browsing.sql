@@ -53,17 +53,18 @@ RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
     last_path CONSTANT text := (SELECT f.relative_path FROM reel.files f WHERE f.video_id = after);
+    words CONSTANT text[] := array_remove(regexp_split_to_array(lower(normalize(containing)), '[\s\u00a0_]+'), '');
 BEGIN
     PERFORM reel._check_collection(collection);
     RETURN to_jsonb(ARRAY(
         SELECT reel._video_card(f.video_id) FROM reel.files f
-        WHERE f.collection = $1 AND CASE WHEN problems THEN f.status <> 'loaded' ELSE f.status <> 'failed' END
-          AND (containing = '' OR strpos(lower(normalize(f.relative_path)), lower(normalize(containing))) > 0)
+        WHERE ($1 IS NULL OR f.collection = $1) AND CASE WHEN problems THEN f.status <> 'loaded' ELSE f.status <> 'failed' END
+          AND (words = '{}' OR NOT EXISTS (SELECT FROM unnest(words) word WHERE strpos(lower(normalize(f.relative_path)), word) = 0))
           AND (after = 0 OR (f.relative_path, f.video_id) > (last_path, after))
         ORDER BY f.relative_path, f.video_id LIMIT k));
 END
 $$;
-COMMENT ON FUNCTION reel._browse_videos IS 'A page of a collection by name: its videos, or its failed and partial files.';
+COMMENT ON FUNCTION reel._browse_videos IS 'A page of the videos, or the failed and partial files, whose paths contain all of some words.';
 
 CREATE OR REPLACE FUNCTION reel._browse_collections(after text, k integer) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -98,12 +99,18 @@ COMMENT ON FUNCTION reel._browse_scenes IS 'The k scenes of a video that follow 
 CREATE OR REPLACE FUNCTION reel._shot_details(shot_id bigint) RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._check_shots(ARRAY[shot_id]);
-    SELECT jsonb_build_object(
+    SELECT reel._shot_cards(ARRAY[$1]) -> 0 || jsonb_build_object(
         'video', reel._video_card(s.video_id),
         'keyframes', ARRAY(SELECT reel._picture(f.keyframe_id) FROM reel.keyframes f WHERE f.shot_id = $1 ORDER BY f.frame))
     FROM reel.shots s WHERE s.shot_id = $1
 $$;
-COMMENT ON FUNCTION reel._shot_details IS 'A shot''s video and all its keyframes.';
+COMMENT ON FUNCTION reel._shot_details IS 'A shot with its video and all its keyframes.';
+
+CREATE OR REPLACE FUNCTION reel._shot_near(video_id bigint, time_s double precision) RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT s.shot_id FROM reel.shots s WHERE s.video_id = $1 AND (s.start_s <= time_s OR s.number = 1) ORDER BY s.number DESC LIMIT 1
+$$;
+COMMENT ON FUNCTION reel._shot_near IS 'The last shot of a video that has begun at a time.';
 
 CREATE OR REPLACE FUNCTION reel._overview() RETURNS jsonb
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -114,31 +121,11 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
                 ORDER BY f.relative_path LIMIT 1))
             FROM reel.collections c ORDER BY c.name),
         'methods', ARRAY(SELECT to_jsonb(m) FROM reel.search_methods() m),
-        'models', ARRAY(SELECT m.name FROM reel.models m WHERE m.name <> 'indoor' ORDER BY m.trained_at DESC NULLS LAST),
-        'indoor', EXISTS (SELECT FROM reel.models m WHERE m.name = 'indoor'),
+        'models', ARRAY(SELECT m.name FROM reel.models m WHERE m.name <> 'indoor' ORDER BY m.trained_at DESC NULLS LAST, m.name <> 'standout'),
+        'indoor', EXISTS (SELECT FROM reel.models m WHERE m.name = 'indoor') OR EXISTS (SELECT FROM reel.files f WHERE 'text' = ANY (f.features)),
         'topics', ARRAY(SELECT t.name FROM reel.topics t ORDER BY 1))
 $$;
 COMMENT ON FUNCTION reel._overview IS 'The names that the review page offers, and the features of each collection''s first video.';
-
-CREATE OR REPLACE FUNCTION reel._top_moments(model text, collection text, k integer, video_ids bigint[]) RETURNS jsonb
-LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(jsonb_agg(to_jsonb(h) || coalesce(reel._picture((
-        SELECT f.keyframe_id FROM reel.keyframes f WHERE f.video_id = h.video_id
-        ORDER BY abs(f.time_s - (h.start_s + h.end_s) / 2) LIMIT 1)), '{}') ORDER BY h.rank), '[]')
-    FROM reel.highlights(model, collection, k, video_ids) h
-$$;
-COMMENT ON FUNCTION reel._top_moments IS 'Highlights, each with the keyframe nearest to its middle.';
-
-CREATE OR REPLACE FUNCTION reel._score_curve(model text, video_id bigint) RETURNS jsonb
-LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT coalesce(jsonb_agg(jsonb_build_array(p.time_s, p.h_factor) ORDER BY p.time_s), '[]')
-    FROM (SELECT DISTINCT ON (part) round(middle_s::numeric, 2) AS time_s, m.h_factor::real
-          FROM reel.moment_scores(model, video_ids => ARRAY[$2]) m,
-               LATERAL (VALUES ((m.start_s + m.end_s) / 2)) t (middle_s),
-               floor(1000 * middle_s / (SELECT nullif(f.duration_s, 0) FROM reel.files f WHERE f.video_id = $2)) part
-          ORDER BY part, m.h_factor DESC) p
-$$;
-COMMENT ON FUNCTION reel._score_curve IS 'Pairs of a time and a score: those of the best moment in each thousandth of a video.';
 
 CREATE OR REPLACE FUNCTION reel._warm_up() RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -189,17 +189,22 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 COMMENT ON FUNCTION reel._topic_examples IS 'The examples that a topic is searched with, phrases included, oldest first.';
 
+CREATE OR REPLACE FUNCTION reel._mixed_methods(examples reel._example[], method text) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT m.name FROM reel._method(method) chosen, reel.search_methods() m
+        WHERE (m.name = method OR chosen.input = 'picture' AND m.input <> 'picture' AND m.is_default)
+          AND reel._examples_of(examples, m.input) IS NOT NULL
+        ORDER BY m.name <> method, m.name)
+$$;
+COMMENT ON FUNCTION reel._mixed_methods IS 'The methods that these examples are searched with. A method for pictures leaves phrases to the default one for phrases.';
+
 CREATE OR REPLACE FUNCTION reel._search_mixed(topic text, examples reel._example[], method text, scope reel._scope, k integer)
 RETURNS SETOF reel.hit
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     chosen CONSTANT reel.search_method := reel._method(method);
-    -- A method for pictures leaves each other kind of example to the default method for that kind.
-    methods CONSTANT text[] := ARRAY(
-        SELECT m.name FROM reel.search_methods() m
-        WHERE (m.name = method OR chosen.input = 'picture' AND m.input <> 'picture' AND m.is_default)
-          AND reel._examples_of(examples, m.input) IS NOT NULL
-        ORDER BY m.name <> method, m.name);
+    methods CONSTANT text[] := reel._mixed_methods(examples, method);
     depth CONSTANT integer := reel._fusion_depth(k);
 BEGIN
     PERFORM reel._check_k(k);

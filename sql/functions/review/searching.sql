@@ -1,0 +1,53 @@
+CREATE OR REPLACE FUNCTION reel._search_features(method text, topic text) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT reel._check_topic(topic) WHERE topic IS NOT NULL;
+    SELECT ARRAY(
+        SELECT m.feature
+        FROM unnest(CASE WHEN topic IS NULL THEN ARRAY[method] ELSE reel._mixed_methods(reel._topic_examples(topic), method) END) name,
+             reel._method(name) m
+        WHERE m.feature IS NOT NULL)
+$$;
+COMMENT ON FUNCTION reel._search_features IS 'The features that a search by this method needs, for a topic or for a single example.';
+
+CREATE OR REPLACE FUNCTION reel._left_out(features text[], collection text) RETURNS jsonb
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    WITH searched AS NOT MATERIALIZED (
+        SELECT * FROM reel.files f WHERE f.status <> 'failed' AND f.root IS NOT NULL AND ($2 IS NULL OR f.collection = $2)
+    )
+    SELECT coalesce(jsonb_agg(l ORDER BY l.collection, l.feature), '[]')
+    FROM (SELECT f.collection, feature, count(*) AS videos,
+                 format('pgreel load%s --features %s', reel._collection_option(f.collection), feature) AS command
+          FROM searched f, unnest($1) feature
+          WHERE NOT feature = ANY (f.features)
+            AND (feature <> 'speech' OR f.has_sound AND NOT EXISTS (SELECT FROM reel.speech s WHERE s.video_id = f.video_id))
+          GROUP BY 1, 2) l
+    WHERE $1 = '{speech}' OR EXISTS (SELECT FROM searched f WHERE f.features @> $1)
+$$;
+COMMENT ON FUNCTION reel._left_out IS
+    'The videos that lack a feature, counted by collection. Empty if none has them all, since the search then says what to load.';
+
+CREATE OR REPLACE FUNCTION reel._lines(video_id bigint)
+RETURNS TABLE (kind text, track text, language text, start_s double precision, end_s double precision, text text)
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT 'speech', coalesce(s.track, s.source), s.language, s.start_s, s.end_s, s.text FROM reel.speech s WHERE s.video_id = $1
+    UNION ALL
+    SELECT 'screen_text', NULL, NULL, w.start_s, w.end_s, w.text FROM reel.screen_text w WHERE w.video_id = $1
+    ORDER BY 4, 1, 5
+$$;
+COMMENT ON FUNCTION reel._lines IS 'What is said and written in a video, in time order.';
+
+CREATE OR REPLACE FUNCTION reel._with_lines(cards jsonb, kind text, query text) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH hit AS (
+        SELECT card, (card ->> 'rank')::integer AS rank, (card ->> 'video_id')::bigint AS video_id, (card ->> 'time_s')::float8 AS time_s
+        FROM jsonb_array_elements(cards) card
+    ), line AS MATERIALIZED (
+        SELECT * FROM reel.mentions(query, video_ids => ARRAY(SELECT DISTINCT video_id FROM hit)) m
+        WHERE (m.source = 'screen_text') = (kind = 'screen_text')
+    )
+    SELECT coalesce(jsonb_agg(h.card || jsonb_build_object('text', h.text) ORDER BY h.rank), '[]')
+    FROM (SELECT DISTINCT ON (h.rank) h.*, l.text
+          FROM hit h LEFT JOIN line l ON l.video_id = h.video_id AND h.time_s BETWEEN l.start_s - 0.5 AND l.end_s
+          ORDER BY h.rank, l.score DESC, abs(l.start_s - h.time_s)) h
+$$;
+COMMENT ON FUNCTION reel._with_lines IS 'The cards of a search for words, each with the line that matched.';
