@@ -1,5 +1,5 @@
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psycopg
@@ -75,12 +75,9 @@ def test_a_build_blocks_no_one_and_an_interrupted_one_is_redone(admin, admin_dsn
     with connect(admin_dsn) as builder, connect(admin_dsn) as writer, writer.transaction():
         writer.execute("LOCK reel.object_regions IN ROW EXCLUSIVE MODE")
         pid = builder.info.backend_pid
-        thread = threading.Thread(
-            target=pytest.raises, args=(psycopg.errors.QueryCanceled, indexes.build, builder, "object")
-        )
-        thread.start()
+        building = ThreadPoolExecutor(1).submit(indexes.build, builder, "object")
         try:
-            while thread.is_alive() and states(db) != ["building"]:
+            while not building.done() and states(db) != ["building"]:
                 time.sleep(0.05)
             add_made_up(db, DESCRIPTIONS[:2])
             assert db.execute("SELECT reel.search_keyframe(%s, k => 3)", [video.keyframe_ids[0]]).rowcount == 3
@@ -88,7 +85,7 @@ def test_a_build_blocks_no_one_and_an_interrupted_one_is_redone(admin, admin_dsn
                 indexes.build(admin, "object")
         finally:
             admin.execute("SELECT pg_cancel_backend(%s)", [pid])
-            thread.join()
+        assert isinstance(building.exception(), psycopg.errors.QueryCanceled)
     assert states(db) == ["invalid"]
     indexes.maintain(admin, "object")
     assert states(db) == ["ready"]

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 
 from pgreel.database.connection import scalar
 from pgreel_extension.images.pictures import encode_jpeg
-from support.footage import scenery, take, write_video
+from support.footage import scenery, write_video
 from support.objects import badge, laid_over, lettering, overlap, wordmark
 from support.tiles import png
 
@@ -122,7 +122,7 @@ def test_any_box_in_the_picture_works(db, hits, box):
 @given(query=st.binary(max_size=600), patches=st.binary(max_size=80), columns=st.integers(-2, 3))
 def test_malformed_bytes_give_a_score_or_a_clear_error(db, query, patches, columns):
     try:
-        assert 0 <= scalar(db, "SELECT reel._object_score(%s, %s, %s)", [query, patches, columns]) < 10
+        assert 0 <= scalar(db, "SELECT reel._object_score(%s, %s, %s, '')", [query, patches, columns]) < 10
     except psycopg.Error as error:
         assert error.sqlstate == "22023"
 
@@ -172,7 +172,7 @@ def test_a_logo_on_a_transparent_background(db, film, module_pgreel, tmp_path, i
     assert scalar(db, "SELECT (reel.dominant_color(%s)).colors", [file.read_bytes()]) == [[level] * 3]
 
 
-def test_lettering_counts_by_its_outlines_where_its_score_is_doubtful(db, film, module_pgreel, tmp_path):
+def test_lettering_is_told_from_other_words_by_its_outlines(db, film, module_pgreel, tmp_path):
     stills = {
         "own": laid_over(film[40], wordmark("Nordia"), [400, 60, 180, 54]),
         "large": laid_over(film[100], wordmark("Nordia"), [100, 200, 240, 72]),
@@ -183,14 +183,7 @@ def test_lettering_counts_by_its_outlines_where_its_score_is_doubtful(db, film, 
     module_pgreel("load", tmp_path, "--collection", "words", "--features", "object", "--jobs", 1)
     db.execute("SELECT reel.add_example('word', %s)", [png(wordmark("Nordia"))])
     assert set(found(db, "appearances('word', collection => 'words')")) == {"own", "large"}
-    assert not found(db, "appearances('word', reel.appearance_threshold('word'), 'words')")
-
-    hits = found(db, "search_topic('word', collection => 'words')")
-    db.execute("SELECT reel.judge('word', %s, false)", [hits["other"].shot_id])
-    assert set(found(db, "appearances('word', collection => 'words')")) == {"own", "large"}
-    best = max(hits["own"], hits["large"], key=lambda hit: hit.score)
-    db.execute("SELECT reel.judge('word', %s, false)", [best.shot_id])
-    assert not found(db, "appearances('word', collection => 'words')")
+    assert set(found(db, "appearances('word', reel.appearance_threshold('word'), 'words')")) == {"own", "large"}
 
 
 def test_a_long_line_of_lettering_has_a_flat_box(db):
@@ -199,46 +192,11 @@ def test_a_long_line_of_lettering_has_a_flat_box(db):
     assert max(hit.box[3] for hit in boxes.values()) < 200
 
 
-def test_screen_time_follows_a_logo_through_keyframes_that_score_too_little(db, film, module_pgreel, tmp_path):
-    box, shown = [400, 60, 150, 45], range(25, 100)
-    frames = [frame for seed in range(5) for frame in take(seed, 25, 640, 360, speed=0)]
-    write_video(
-        tmp_path / "v.mp4", [laid_over(f, wordmark("Nordia"), box) if n in shown else f for n, f in enumerate(frames)]
-    )
-    module_pgreel("load", tmp_path, "--collection", "followed", "--features", "object", "--jobs", 1)
-    keyframes = db.execute(
-        """SELECT f.* FROM reel.keyframes f JOIN reel.videos USING (video_id)
-           WHERE collection = 'followed' ORDER BY time_s"""
-    ).fetchall()
-    db.execute(
-        "SELECT reel.add_example('followed', keyframe_id => %s::bigint, box => %s::int[])",
-        [next(f.keyframe_id for f in keyframes if f.time_s > 2), box],
-    )
-    # Described as the last keyframe is, the others score as if they had no logo.
-    db.execute(
-        """UPDATE reel.object_descriptors
-           SET patches = (SELECT patches FROM reel.object_descriptors WHERE keyframe_id = %s)
-           WHERE keyframe_id = ANY (%s)""",
-        [keyframes[-1].keyframe_id, [f.keyframe_id for f in keyframes if not 2 < f.time_s < 3]],
-    )
-    query = "SELECT start_s, end_s FROM reel.appearances('followed', %s::float8, 'followed')"
-    assert db.execute(query, [None]).fetchall() == [(1, 4)]
-    assert db.execute(query, [0.4]).fetchall() == [(2, 3)]
-    db.execute("SELECT reel.judge('followed', %s, false)", [next(f.shot_id for f in keyframes if f.time_s > 3)])
-    assert db.execute(query, [None]).fetchall() == [(1, 3)]
-
-    # Beyond a gap between shots, followed keyframes make a stretch of their own.
-    db.execute("UPDATE reel.shots SET end_s = 1.8 WHERE video_id = %s AND start_s = 1", [keyframes[0].video_id])
-    beyond, own = db.execute("SELECT * FROM reel.appearances('followed', collection => 'followed')")
-    assert (beyond.start_s, beyond.end_s) == (1, 1.8) and 0 < beyond.score < own.score
-
-
-def test_judgments_move_the_threshold(db, hits):
-    db.execute("SELECT reel.add_example('judged', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
-    db.execute("SELECT reel.judge('judged', %s, false)", [hits["rival"].shot_id])
-    assert set(found(db, "appearances('judged', collection => 'stills')")) == set(PLACES)
-    db.execute("SELECT reel.judge('judged', %s, true)", [hits["rival"].shot_id])
-    assert set(found(db, "appearances('judged', collection => 'stills')")) == {*PLACES, "rival"}
+def test_a_negative_example_takes_what_is_more_like_it(db, hits):
+    db.execute("SELECT reel.add_example('rivalled', %s, box => %s::int[])", [png(EXAMPLE), EXAMPLE_BOX])
+    negative = "SELECT reel.add_example('rivalled', keyframe_id => %s::bigint, box => %s::int[], negative => true)"
+    db.execute(negative, [hits["rival"].keyframe_id, hits["rival"].box])
+    assert set(found(db, "appearances('rivalled', collection => 'stills')")) == set(PLACES)
 
 
 def test_a_rejected_shot_is_not_counted_however_well_it_scores(db, hits):

@@ -11,21 +11,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pgreel_extension.images.marks import Numbers, read_example
-from pgreel_extension.images.pictures import Box, Picture
+from pgreel_extension.images.pictures import Box
 from pgreel_extension.in_server.networks import stored_session
-from pgreel_extension.objects.cells import Cells, pack
-from pgreel_extension.objects.cutouts import STAGED_SHARE, in_setting, is_cutout
+from pgreel_extension.objects.cells import Cells
+from pgreel_extension.objects.cutouts import in_setting, is_cutout
 from pgreel_extension.objects.matching import Query
-from pgreel_extension.objects.patches import BITS, NETWORK, Floats, embed_keyframe
-from pgreel_extension.objects.query import example_records
+from pgreel_extension.objects.patches import BITS, NETWORK, Floats
+from pgreel_extension.objects.query import example_records, opinion_records
 from pgreel_extension.objects.regions import first_probes, next_probe
-from pgreel_extension.objects.staging import staged, title_cards
+from pgreel_extension.objects.second_opinion import embed_crop, read_embedding, whitening
 from pgreel_extension.runtime.errors import InputError
+from pgreel_extension.runtime.network_names import SIGLIP_PICTURES
 from pgreel_extension.runtime.threads import side_by_side
 
 Result = TypeVar("Result")
 
-_REMEMBERED = 512  # More than the examples of a query need.
+_CACHED = 512  # More than the examples of a query need.
 _results: dict[bytes, Any] = {}
 _queries: deque[tuple[bytes, Query]] = deque(maxlen=4)
 
@@ -39,65 +40,55 @@ def parsed(query: bytes) -> Query:
     return _queries[0][1]
 
 
-def remembered(function: Callable[..., Result]) -> Callable[..., Result]:
-    """For slow work on an example. A topic is searched again and again, mostly with the same examples.
-
-    The arguments are kept only as a digest, since an image may be large.
-    """
+def cached(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Cache slow work on an example, by a digest of the arguments. A topic is mostly searched many times."""
 
     @wraps(function)
-    def remembering(*arguments: Any) -> Result:
+    def caching(*arguments: Any) -> Result:
         key = hashlib.sha256(pickle.dumps((function.__name__, arguments))).digest()
         _results[key] = result = _results.pop(key) if key in _results else function(*arguments)
-        if len(_results) > _REMEMBERED:
+        if len(_results) > _CACHED:
             del _results[next(iter(_results))]
         return result
 
-    return remembering
+    return caching
 
 
-@remembered
+@cached
 def example(
-    number: int, image: bytes, area: Numbers, box: Numbers, mask: bytes | None, patches: bytes, columns: int
+    number: int,
+    image: bytes,
+    area: Numbers,
+    box: Numbers,
+    mask: bytes | None,
+    patches: bytes | None,
+    columns: int,
+    embedding: bytes | None,
+    has_siglip: bool,
 ) -> bytes:
+    """The part of a query for one example. A keyframe comes with its stored patches and, if it has one, embedding."""
     stored = None if patches is None else Cells.read(patches, columns).signs()
-    marked = read_example(image, area, box, mask)
-    if is_cutout(marked, mask):
-        marked = in_setting(marked)
-    records = example_records(lambda: stored_session(NETWORK), marked, stored, box is None and mask is None)
+    marked, whole = read_example(image, area, box, mask), box is None and mask is None
+    shown = in_setting(marked) if is_cutout(marked, mask) else marked
+    if whole and stored is not None:
+        parts = [example_records(lambda: stored_session(NETWORK), shown, stored, whole)]
+        if embedding is not None:
+            parts.append(opinion_records(whitening().of_picture(read_embedding(embedding))))
+    else:
+        dinov2 = stored_session(NETWORK)
+        calls: list[Callable[[], Any]] = [partial(example_records, lambda: dinov2, shown, stored, whole)]
+        if has_siglip:
+            siglip = stored_session(SIGLIP_PICTURES)
+            calls.append(lambda: opinion_records(whitening().of_crop(embed_crop(siglip, marked.picture, marked.box))))
+        parts = side_by_side(calls)
+    records = np.concatenate(parts)
     records["example"] = number
     return records.tobytes()
 
 
-def score(query: bytes, patches: bytes, columns: int) -> float:
-    return parsed(query).score(Cells.read(patches, columns))
-
-
-@remembered
-def staged_score(query: bytes, image: bytes, area: Numbers, box: Numbers, mask: bytes | None) -> float:
-    marked = read_example(image, area, box, mask)
-    frames = _described([staged(marked, share) for share in (0.02, 0.04, 0.08)])
-    mean = float(np.mean([parsed(query).score(frame) for frame in frames]))
-    return mean * STAGED_SHARE if is_cutout(marked, mask) else mean
-
-
-def title_score(query: bytes) -> float:
-    return max(map(parsed(query).score, _title_cards()))
-
-
-@remembered
-def _title_cards() -> list[Cells]:
-    return _described(title_cards())
-
-
-def _described(frames: list[Picture]) -> list[Cells]:
-    network = stored_session(NETWORK)
-
-    def describe(frame: Picture) -> Cells:
-        grid = embed_keyframe(network, frame)[1]
-        return Cells.read(pack(frame, grid), grid.shape[1])
-
-    return side_by_side(partial(describe, frame) for frame in frames)
+def score(query: bytes, patches: bytes, columns: int, embedding: bytes) -> float:
+    """`embedding` is empty for a keyframe without the feature `text`."""
+    return parsed(query).search_score(Cells.read(patches, columns), read_embedding(embedding) if embedding else None)
 
 
 def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int]:

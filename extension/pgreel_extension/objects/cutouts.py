@@ -7,9 +7,6 @@ from pgreel_extension.images.marks import Marked
 from pgreel_extension.images.pictures import Box
 from pgreel_extension.objects.views import clutter, coverage
 
-STAGED_SHARE = 0.87
-"""A cutout is known from clutter alone, so its score when staged in clutter counts for less."""
-
 _SIDE = 336
 _CONTRAST = 0.4
 
@@ -19,7 +16,7 @@ def is_cutout(example: Marked, mask: bytes | None) -> bool:
 
 
 def in_setting(cutout: Marked) -> Marked:
-    """The object amid clutter that it stands out from. On a flat color, it would match title cards more than itself."""
+    """Paste the object on clutter of a contrasting tone. On a flat color, it would match title cards best."""
     thing = Image.fromarray(cutout.box.cut(cutout.picture))
     scale = _SIDE / max(thing.size)
     width, height = (max(1, round(side * scale)) for side in thing.size)

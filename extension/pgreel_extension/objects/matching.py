@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel_extension.objects.cells import MOST_CELLS, Cells
-from pgreel_extension.objects.patches import BITS, Floats
+from pgreel_extension.objects.patches import BITS, Floats, unit
 from pgreel_extension.objects.products import LANES, multiply, tables_of
-from pgreel_extension.objects.query import RECORD
+from pgreel_extension.objects.query import OPINION_PART, RECORD
+from pgreel_extension.objects.second_opinion import combined, whitening
 from pgreel_extension.runtime.compiled import entry, inner
 from pgreel_extension.runtime.errors import InputError
 
@@ -28,10 +29,19 @@ class Query:
 
     def __init__(self, data: bytes) -> None:
         records = np.frombuffer(data, RECORD, min(len(data) // RECORD.itemsize, _MOST_PATCHES))
+        is_whole, is_opinion = records.nbytes == len(data), records["part"] == OPINION_PART
+        records, opinions = records[~is_opinion], records[is_opinion]
         self.positive = positive = records[records["example"] >= 0]
         weights = positive["weight"]
-        if records.nbytes != len(data) or not len(weights) or not ((weights > 0) & (weights <= 1)).all():
+        if not is_whole or len(opinions) % 3 or not len(weights) or not ((weights > 0) & (weights <= 1)).all():
             raise InputError("these bytes are not an object query")
+        crops, is_negative = (
+            unit(opinions["vector"].astype(np.float32).reshape(-1, 3 * BITS)),
+            opinions["example"][::3] < 0,
+        )
+        self.opinion = None if is_negative.all() else unit(crops[~is_negative].sum(axis=0))
+        """The mean whitened SigLIP vector of the positive examples, if they have any."""
+        self._negative_opinions = crops[is_negative]
         # Each kind is repeated to fill its last table.
         kinds = [records[records["example"] < 0]["vector"], positive["vector"]]
         negatives, positives = (np.resize(each, (math.ceil(len(each) / LANES) * LANES, BITS)) for each in kinds)
@@ -60,10 +70,20 @@ class Query:
         """
         return _score(cells.data, cells.columns, self._patches, *self._search)
 
+    def search_score(self, cells: Cells, embedding: Floats | None) -> float:
+        """The patches' score, with SigLIP's second opinion where both the query and the keyframe have its vector."""
+        if embedding is None or self.opinion is None:
+            return self.score(cells)
+        keyframe = whitening().of_picture(embedding)
+        cosine = float(keyframe @ self.opinion)
+        if len(self._negative_opinions):  # As for a patch, it loses as much as it is more like a negative example.
+            cosine -= max(float((self._negative_opinions @ keyframe).max()) - cosine, 0)
+        return combined(self.score(cells), cosine)
+
     def locate(self, cells: Cells) -> NDArray[np.float64]:
         """The top left and bottom right of the object, as shares of the keyframe's height and width.
 
-        The examples' box is stretched until its patches spread as their matches do, with little say for strays.
+        The examples' box is stretched until its patches spread as their matches do. Outliers get less weight.
         """
         self.score(cells)
         count = len(self.positive)
@@ -106,7 +126,7 @@ def _score(
 
 @inner
 def _raise_rivals(cells: Array, table: Array, offsets: Floats, scales: Floats, products: Array, rivals: Floats) -> None:
-    """A cell's rival is its best cosine with a patch of a negative example."""
+    """Keep in `rivals` each cell's best cosine with a patch of a negative example."""
     for cell in range(len(cells)):
         multiply(table, cells[cell], products)
         rival = rivals[cell]

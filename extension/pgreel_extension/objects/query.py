@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel_extension.images.marks import Marked
-from pgreel_extension.images.pictures import Box
+from pgreel_extension.images.pictures import Box, Picture
 from pgreel_extension.objects.cells import mean_colors
 from pgreel_extension.objects.patches import BITS, Floats, embed_keyframe, grid_for, sharpened, unit
 from pgreel_extension.objects.views import View, coverage, object_patches, pasted_patches
@@ -31,6 +31,8 @@ RECORD = np.dtype(
 """One patch. A part is one grid over an example, in which a patch has its place. The weights of an example add up
 to 1, and the number of a negative example is below 0."""
 Records = NDArray[Any]
+OPINION_PART = 255
+"""The part of the three records that together hold an example's whitened SigLIP vector."""
 
 _SCALES = (10, 22)
 """How many cells the object gets in each description of it."""
@@ -58,6 +60,17 @@ def example_records(
     for number, part in enumerate(parts):
         part["part"], part["weight"] = number, part["weight"] / total
     return np.concatenate(parts)
+
+
+def opinion_records(vector: Floats) -> Records:
+    records = np.zeros(vector.size // BITS, RECORD)
+    records["vector"], records["part"] = np.rint(127 * vector / abs(vector).max()).reshape(-1, BITS), OPINION_PART
+    return records
+
+
+def cell_records(grid: Floats, picture: Picture, box: Box) -> Records:
+    """A query for what a box in a stored keyframe holds. It needs no network."""
+    return _stored(grid, Marked(picture, box, None), _MOST_CELLS_IN_BOX)
 
 
 def _cells_of(box: Box, picture_shape: tuple[int, ...], grid_shape: tuple[int, ...]) -> tuple[slice, slice]:

@@ -1,12 +1,19 @@
 CREATE OR REPLACE FUNCTION reel._object_example(
-    number integer, image bytea, area integer[], box integer[], mask bytea, patches bytea, grid_columns integer
+    number integer, image bytea, area integer[], box integer[], mask bytea, patches bytea, grid_columns integer,
+    embedding bytea, has_siglip boolean
 ) RETURNS bytea
 LANGUAGE plpython3u STABLE COST 1000000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.in_server import call
 from pgreel_extension.in_server.objects import example
-return None if number is None else call(example, number, image, area, box, mask, patches, grid_columns)
+return None if number is None else call(example, number, image, area, box, mask, patches, grid_columns, embedding, has_siglip)
 $$;
 COMMENT ON FUNCTION reel._object_example IS 'The weighted patches of one example, whose number is below 0 if it is negative.';
+
+CREATE OR REPLACE FUNCTION reel._siglip_id() RETURNS bigint
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT n.network_id FROM reel.networks n WHERE n.name = reel._text_network()
+$$;
+COMMENT ON FUNCTION reel._siglip_id IS 'The network that gives object search its second opinion, or NULL if no load has stored it.';
 
 CREATE OR REPLACE FUNCTION reel._object_query(examples reel._example[]) RETURNS bytea
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -14,18 +21,20 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE cardinality(examples) > 200;
     SELECT string_agg(
         reel._object_example((CASE WHEN e.negative THEN -e.ordinality ELSE e.ordinality END)::integer,
-                             e.image, e.area, e.box, e.mask, d.patches, d.grid_columns),
+                             e.image, e.area, e.box, e.mask, d.patches, d.grid_columns,
+                             nullif(d.embedding, ''), reel._siglip_id() IS NOT NULL),
         '' ORDER BY e.ordinality)
     FROM reel._pictured_examples(examples, 'object') WITH ORDINALITY e
-    LEFT JOIN reel.object_descriptors d USING (keyframe_id)
+    LEFT JOIN reel._object_keyframes d USING (keyframe_id)
 $$;
 COMMENT ON FUNCTION reel._object_query IS 'The weighted patches of all examples.';
 
-CREATE OR REPLACE FUNCTION reel._object_score(query bytea, patches bytea, grid_columns integer) RETURNS double precision
+CREATE OR REPLACE FUNCTION reel._object_score(query bytea, patches bytea, grid_columns integer, embedding bytea)
+RETURNS double precision
 LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE COST 4000 SET search_path = pg_catalog, pg_temp AS $$
 from pgreel_extension.in_server import call
 from pgreel_extension.in_server.objects import score
-return call(score, query, patches, grid_columns)
+return call(score, query, patches, grid_columns, embedding)
 $$;
 COMMENT ON FUNCTION reel._object_score IS 'How well a keyframe shows what a query looks for, from 0 to 1.';
 
@@ -51,8 +60,8 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off
 SET parallel_setup_cost = 100000 AS $$
 BEGIN
     RETURN QUERY EXECUTE format(
-        'SELECT shot_id, reel._object_score($2, patches, grid_columns), keyframe_id
-         FROM reel.object_descriptors WHERE %s AND keyframe_id <> ALL ($3)', reel._scope_condition(scope))
+        'SELECT shot_id, reel._object_score($2, patches, grid_columns, embedding), keyframe_id
+         FROM reel._object_keyframes WHERE %s AND keyframe_id <> ALL ($3)', reel._scope_condition(scope))
     USING scope, query, known;
 END
 $$;

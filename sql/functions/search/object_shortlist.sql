@@ -24,8 +24,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         FROM reel._nearest('object', probes::bit(256)[], scope, 6 * shots, effort) n
         ORDER BY n.probe, n.shot_id, n.distance, n.keyframe_id)
     SELECT known || ARRAY(
-        SELECT (d.shot_id, reel._object_score(query, d.patches, d.grid_columns), d.keyframe_id, NULL, NULL)::reel._match
-        FROM reel.object_descriptors d
+        SELECT (d.shot_id, reel._object_score(query, d.patches, d.grid_columns, d.embedding), d.keyframe_id, NULL, NULL)::reel._match
+        FROM reel._object_keyframes d
         WHERE d.keyframe_id = ANY (ARRAY(
             SELECT r.keyframe_id
             FROM (SELECT keyframe_id, row_number() OVER (PARTITION BY probe ORDER BY distance, shot_id) FROM near) r

@@ -45,6 +45,7 @@ Described = tuple[tuple[int, int, int], Description]
 class Objects(Descriptors):
     name = "object"
     recipe = DINOV2
+    needs = ("overlays",)
 
     def describe(self, connection: Connection, keyframe: Keyframe) -> Description:
         embedding, grid = patches.embed_keyframe(self.network.session(connection), keyframe.picture)

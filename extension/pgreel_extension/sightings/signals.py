@@ -1,0 +1,150 @@
+"""The measurements that the decision weighs, from the cheapest to the dearest. Each group adds to those before it."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image
+
+from pgreel_extension.images.pictures import Box, Picture
+from pgreel_extension.objects.matching import Query
+from pgreel_extension.objects.outlines import Corners, best_fit
+from pgreel_extension.objects.overlays import StoredOverlay
+from pgreel_extension.objects.patches import Floats, unit
+from pgreel_extension.objects.query import cell_records
+from pgreel_extension.objects.second_opinion import whitening
+from pgreel_extension.sightings.crops import Window, color_similarity, overlap, palette
+from pgreel_extension.sightings.examples import Example
+from pgreel_extension.sightings.footage import Keyframe
+from pgreel_extension.sightings.model import Signals, vectors
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_CHANCE_FIT, _EXACT_FIT = 0.4, 0.6
+"""Unrelated outlines correlate up to the first. From the second, the aligned template gives the box."""
+_SAME_SETTING = 0.5
+_SETTLED = 0.6
+"""A refined box that overlaps the earlier one by less than this is refined once more."""
+
+
+class Batch:
+    """Keyframes with their vectors stacked. Either all of them have SigLIP's, or none."""
+
+    def __init__(self, keyframes: Sequence[Keyframe], with_siglip: bool) -> None:
+        self.keyframes, self.with_siglip = keyframes, with_siglip
+        self.tokens = unit(np.array([each.class_token for each in keyframes]) - vectors().token_mean)
+        if with_siglip:
+            embeddings = np.array([each.embedding for each in keyframes])
+            self.whitened = whitening().of_picture(embeddings)
+            self.centered = unit(embeddings - whitening().picture_mean)
+
+
+def stored_signals(example: Example, query: Query, batch: Batch) -> dict[str, Any]:
+    """From the stored descriptors alone, for every keyframe."""
+    traits, patches = example.traits, np.array([query.score(each.cells) for each in batch.keyframes])
+    signals: dict[str, Any] = traits | {
+        "patches": patches,
+        "patches of a guessed mark": patches * traits["guessed mark"],
+        "patches as on itself": (patches / max(traits["own patches"], 0.1) - 0.6).clip(0, 0.5),
+        "setting by DINOv2": batch.tokens @ example.class_token,
+    }
+    if batch.with_siglip and example.siglip:
+        picture, setting = batch.whitened @ example.siglip[0], batch.centered @ example.siglip[1]
+        signals |= {
+            "picture": picture,
+            "picture of a mark": picture * traits["mark"],
+            "setting": setting,
+            "same setting": (setting - _SAME_SETTING).clip(0),
+        }
+    return signals
+
+
+def at(signals: Signals, index: int) -> dict[str, float]:
+    """One keyframe's part of a batch's signals."""
+    return {name: value[index] if isinstance(value, np.ndarray) else value for name, value in signals.items()}
+
+
+def pixel_signals(example: Example, picture: Picture, corners: Corners) -> tuple[dict[str, float], Corners]:
+    """The outlines and colors where the patches matched, and the box as far as it is now known."""
+    fit = best_fit(example.templates, picture, corners)
+    corners = fit.corners if fit.corners is not None and fit.correlation >= _EXACT_FIT else corners
+    outlines = max(fit.correlation - _CHANCE_FIT, 0)
+    return {"outlines": outlines, "intricate outlines": outlines * example.traits["intricate"]} | _colors(
+        example, picture, corners
+    ), corners
+
+
+def crop_signals(
+    network: InferenceSession, example: Example, picture: Picture, corners: Corners, known: Signals
+) -> tuple[dict[str, float], Corners]:
+    """Describe the crop again at a larger scale, tighten the box, and compare its inside and its surroundings."""
+    is_exact = known["outlines"] >= _EXACT_FIT - _CHANCE_FIT
+    window = Window.around(network, picture, corners)
+    if not is_exact:
+        corners = example.window.transfer(window)
+        if overlap(corners, window.box) < _SETTLED:
+            corners = example.window.transfer(window := Window.around(network, picture, corners))
+    cosines, inside = example.window.cosines(window), example.window.inside()
+    forward = cosines.max(axis=1)
+    crop = float(np.average(forward, weights=inside))
+    # An example that fills its picture has no surroundings, so a few cells of an ordinary match are added.
+    around = float(((1 - inside) @ forward + 1.5) / ((1 - inside).sum() + 5))
+    signals = {
+        "crop": crop,
+        "crop backwards": float(np.average(cosines.max(axis=0), weights=window._replace(box=corners).inside())),
+        "surroundings": around,
+        "only surroundings": max(around - crop + 0.05, 0),
+    }
+    return signals | _colors(example, picture, corners), corners
+
+
+def _colors(example: Example, picture: Picture, corners: Corners) -> dict[str, float]:
+    """A brand comes in many colors, and a dog in one."""
+    colors, solid = palette(picture, corners), 1 - example.traits.get("mark", example.traits["guessed mark"])
+    hues, both = (color_similarity(example.colors, colors, lightness) - 0.5 for lightness in (False, True))
+    return {"hues": hues, "colors": both, "hues of a thing": hues * solid, "colors of a thing": both * solid}
+
+
+def link_signals(guide: Keyframe, corners: Corners, keyframe: Keyframe) -> tuple[dict[str, float], Corners]:
+    """Whether what a box holds in one keyframe is still there in the next, and where."""
+    before = picture_of(guide.jpeg)
+    box = in_pixels(corners, (0, 0, *before.shape[1::-1]))
+    query = Query(cell_records(guide.cells.signs(), before, box).tobytes())
+    place = query.locate(keyframe.cells)
+    colors: tuple[Floats, Floats] = palette(before, corners), palette(picture_of(keyframe.jpeg), place)
+    score = query.score(keyframe.cells)
+    return {
+        "link": score,
+        "link as on itself": score / max(query.score(guide.cells), 0.1),
+        "link colors": color_similarity(*colors, lightness=True),
+        "link hues": color_similarity(*colors, lightness=False),
+    }, place
+
+
+def overlay_signals(example: Example, overlay: StoredOverlay) -> tuple[dict[str, float], Box | None]:
+    """How well an overlay has the example's outlines, lighter or darker than its ground, and where in the frame."""
+    x, y, width, height = overlay.box
+    corners = (np.array([[y, x], [y + height, x + width]]) - overlay.area[1::-1]) / overlay.area[:1:-1]
+    picture = picture_of(overlay.png)
+    fit = max((best_fit(example.templates, each, corners) for each in (picture, 255 - picture)), key=lambda fit: fit[0])
+    signals = {"overlay": fit.correlation, "intricate": example.traits["intricate"]}
+    return signals, None if fit.corners is None else in_pixels(fit.corners, overlay.area)
+
+
+def picture_of(stored: bytes) -> Picture:
+    return np.asarray(Image.open(io.BytesIO(stored), formats=["JPEG", "PNG"]).convert("RGB"))
+
+
+def in_pixels(corners: Corners, area: Sequence[int]) -> Box:
+    """A box of at least one pixel, from shares of an area."""
+    size = np.array(area[:1:-1])
+    start = np.minimum(np.rint(corners[0] * size), size - 1)
+    (top, left), (height, width) = (
+        start.astype(int).tolist(),
+        np.maximum(np.rint(corners[1] * size) - start, 1).astype(int).tolist(),
+    )
+    return Box(area[0] + left, area[1] + top, width, height)

@@ -1,0 +1,43 @@
+"""Learning from judgments: matches that look like an accepted one become likelier, and like a rejected one less so.
+
+This is Gaussian process classification with the examined log odds as its prior mean, by Laplace's approximation
+(Rasmussen and Williams, 2006, section 3.4). A judgment that agrees with a confident prior therefore changes little.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pgreel_extension.objects.patches import unit
+from pgreel_extension.sightings.footage import Findings
+from pgreel_extension.sightings.model import probability
+
+MOST_LESSONS = 300
+_VARIANCE, _REACH, _COLOR_REACH = 16.0, 0.2, 25.0
+_CHUNK = 2048
+
+
+class Teacher:
+    def __init__(self, judged: Findings, relevant: NDArray[np.bool_]) -> None:
+        self._judged = judged
+        kernel, prior, shift = _kernel(judged, judged), judged["log_odds"].astype(float), np.zeros(len(judged))
+        self._weights = np.zeros(len(judged))
+        for _ in range(30 if len(judged) else 0):  # Newton's method, in half steps so that it cannot overshoot.
+            chances = probability(prior + shift)
+            curvature = chances * (1 - chances) + 0.01
+            system = np.eye(len(judged)) + curvature[:, None] * kernel
+            self._weights = (self._weights + np.linalg.solve(system, curvature * shift + relevant - chances)) / 2
+            shift = kernel @ self._weights
+
+    def log_odds(self, findings: Findings) -> NDArray[Any]:
+        chunks = np.array_split(findings, len(findings) // _CHUNK + 1)
+        return findings["log_odds"] + np.concatenate([_kernel(each, self._judged) @ self._weights for each in chunks])
+
+
+def _kernel(a: Findings, b: Findings) -> NDArray[Any]:
+    cosines = unit(a["look"].astype(np.float32)) @ unit(b["look"].astype(np.float32)).T
+    colors = (a["color"][:, None].astype(np.float32) - b["color"]) * np.array([0.5, 1, 1], np.float32) / _COLOR_REACH
+    return _VARIANCE * np.exp((cosines - 1) / _REACH - (colors**2).sum(axis=2) / 2)
