@@ -3,6 +3,14 @@
 One code stands for the mean of consecutive, similar keyframes of a shot, less the reference picture. The few
 directions in which phrases and pictures vary most are kept as 8-bit numbers. The rest is rotated, which spreads
 SigLIP's outlying dimensions over all, and is kept as sign bits.
+
+A pack of n codes lists each field for all of them in turn, so that a scan can work on many codes at once:
+
+    int64            n
+    int64[n]         shot ids
+    uint64[12][n]    sign bits
+    float32[2][n]    the scale of the main coordinates, and that of the signs
+    int8[32][n]      main coordinates
 """
 
 from collections.abc import Iterator
@@ -18,16 +26,9 @@ from pgreel_extension.text.siglip import WIDTH
 Floats = NDArray[np.float32]
 
 DIRECTIONS = 32
-CODE = np.dtype(
-    [
-        ("signs", "<u8", WIDTH // 64),
-        ("main", "i1", DIRECTIONS),
-        ("main_scale", "<f4"),
-        ("sign_scale", "<f4"),
-        ("shot_id", "<i8"),
-    ]
-)
-_PER_PACK = 8112 // CODE.itemsize  # So that a pack fits a page.
+WORDS = WIDTH // 64
+CODE_BYTES = 8 + 8 * WORDS + 8 + DIRECTIONS
+PER_PACK = 8104 // CODE_BYTES  # So that a pack fits a page.
 _SIMILAR = 0.9  # The least cosine of a keyframe with the first one of its code.
 
 
@@ -40,15 +41,18 @@ def pack_all(keyframe_ids: list[int], shot_ids: list[int], vectors: Floats) -> I
     ends = np.array([*starts[1:], len(vectors)])
     means = np.add.reduceat(vectors, starts) / (ends - starts)[:, None].astype(np.float32)
     main, rest = split(means - reference()["picture"])
-    codes = np.zeros(len(starts), CODE)
-    codes["shot_id"] = np.take(shot_ids, starts)
-    codes["main_scale"] = abs(main).max(axis=1) / 127 + 1e-12
-    codes["main"] = np.rint(main / codes["main_scale"][:, None])
-    codes["signs"] = sign_words(rest > 0)
-    codes["sign_scale"] = (rest**2).sum(axis=1) / (abs(rest).sum(axis=1) + 1e-12)  # It makes the estimate unbiased.
-    for first in range(0, len(codes), _PER_PACK):
-        part = slice(first, first + _PER_PACK)
-        yield keyframe_ids[ends[part][-1] - 1], codes[part].tobytes()
+    main_scales = abs(main).max(axis=1) / 127 + 1e-12
+    sign_scales = (rest**2).sum(axis=1) / (abs(rest).sum(axis=1) + 1e-12)  # They make the estimate unbiased.
+    fields = (
+        np.take(shot_ids, starts).astype("<i8"),
+        sign_words(rest > 0).T,
+        np.array([main_scales, sign_scales], "<f4"),
+        np.rint(main.T / main_scales).astype(np.int8),
+    )
+    for first in range(0, len(starts), PER_PACK):
+        last = min(first + PER_PACK, len(starts))
+        parts = (field[..., first:last].tobytes() for field in fields)
+        yield keyframe_ids[ends[last - 1] - 1], (last - first).to_bytes(8, "little") + b"".join(parts)
 
 
 def split(vectors: Floats) -> tuple[Floats, Floats]:

@@ -105,10 +105,19 @@ COMMENT ON FUNCTION reel._indexed_text_shots IS 'The k best of the shots that th
 
 CREATE OR REPLACE FUNCTION reel._nearest_text(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- As an argument of unnest, the search would run once more while the planner estimates its rows.
+    matches reel._match[];
+BEGIN
     -- The shortlist for a larger k would hold much of the footage.
-    SELECT * FROM unnest(CASE WHEN k <= 10000 AND reel._uses_index('text') THEN reel._indexed_text_shots(classifiers, scope, k)
-                              ELSE reel._scanned_text_shots(classifiers, scope, k) END)
+    IF k <= 10000 AND reel._uses_index('text') THEN
+        matches := reel._indexed_text_shots(classifiers, scope, k);
+    ELSE
+        matches := reel._scanned_text_shots(classifiers, scope, k);
+    END IF;
+    RETURN QUERY SELECT * FROM unnest(matches);
+END
 $$;
 COMMENT ON FUNCTION reel._nearest_text IS 'The k shots with the highest confidence, by the index if there is one.';
 
