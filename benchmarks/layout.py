@@ -16,7 +16,7 @@ SCAN = """
                         + sqrt(4 * (c[10] - q[10]) ^ 2 + 2 * ((c[11] - q[11]) ^ 2 + (c[12] - q[12]) ^ 2)) AS distance
         FROM reel.keyframes, LATERAL (SELECT color_layout, %s::smallint[]) l (c, q)
         ORDER BY 2, 1 LIMIT 5 * %s::integer) nearest
-    GROUP BY 1 ORDER BY min(distance), 1 LIMIT %s"""
+    GROUP BY 1 ORDER BY 1 / (1 + min(distance)) DESC, 1 LIMIT %s"""
 
 
 def run(bench):

@@ -1,6 +1,7 @@
 """A query's image costs a bounded amount of memory, and a cancel is noticed while it is read."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psycopg
@@ -72,7 +73,11 @@ def test_decoding_asks_for_a_cancel_between_blocks(monkeypatch):
     data, asked = saved(Image.fromarray(np.random.default_rng(0).integers(0, 256, (500, 500), np.uint8)), "PNG"), []
     with interrupts.checked_by(lambda: asked.append(True)):
         queries.read_query(data)
-    assert len(asked) > len(data) // 8192
+        assert len(asked) > len(data) // 8192
+        asked.clear()
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(queries.read_query, data).result()
+    assert not asked, "only the main thread may call the server"
 
 
 def test_a_timeout_stops_the_tracing_of_many_images(module_db):

@@ -1,5 +1,6 @@
 """Lets long computations notice a cancel or a timeout, which the server only does during a call to it."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,8 +24,11 @@ def checked_by(ask_server: Callable[[], object]) -> Iterator[None]:
 
 
 def check() -> None:
-    """Raise if the statement was canceled. It is cheap enough for any loop, and does nothing outside the server."""
+    """Raise if the statement was canceled. It is cheap enough for any loop.
+
+    It does nothing outside the server, nor in a helper thread, since only the main thread may call the server.
+    """
     global _due
-    if _checks and (now := time.monotonic()) >= _due:
+    if _checks and (now := time.monotonic()) >= _due and threading.current_thread() is threading.main_thread():
         _due = now + _INTERVAL_S
         _checks[-1]()

@@ -80,7 +80,7 @@ def _scan(data: Array, queries: Any, positives: int, worst: float, found: Array,
                 greatest[n] = max(greatest[n], odds[n])
         shot_ids = pack[: 8 * size].view(np.int64)
         for n in range(size):
-            distance = np.float64(-wanted[n])
+            distance: Any = np.float64(-wanted[n])
             if has_negatives and distance <= worst:  # The negative logarithm of the confidence, which is never less.
                 distance = math.log1p(math.exp(distance)) + math.log1p(math.exp(np.float64(unwanted[n])))
             if distance <= worst:

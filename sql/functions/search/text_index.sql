@@ -48,7 +48,7 @@ $$;
 COMMENT ON FUNCTION reel._text_index_state IS 'What reel.indexes says about the text index, which is a table.';
 
 CREATE OR REPLACE FUNCTION reel._text_recall(query real[], k integer, OUT recall double precision, OUT index_s double precision, OUT scan_s double precision)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     classifiers CONSTANT reel._phrase_classifier[] := ARRAY[(query, 0, false)::reel._phrase_classifier];
     started timestamptz := clock_timestamp();
