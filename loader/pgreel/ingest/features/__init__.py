@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,7 +13,7 @@ from pgreel.common.discovery import modules_of
 from pgreel.database.connection import Connection
 from pgreel.media.footage import Footage, Keyframe, Watcher
 from pgreel_extension.images.pictures import Box
-from pgreel_extension.runtime.errors import InputError
+from pgreel_extension.runtime.errors import InputError, PgreelError
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,13 @@ class FileFeature(Feature):
 
     def store(self, connection: Connection, video: StoredVideo) -> None:
         self.write(connection, video.video_id, video.watcher)
+
+
+def require_extra(feature: str, *modules: str) -> None:
+    """Refuse a feature whose libraries are missing. They come with the package's extra of the same name."""
+    if not all(map(find_spec, modules)):
+        extra = feature.replace("_", "-")
+        raise PgreelError(f"the feature {feature} needs more libraries; install pgreel with its extra `{extra}`")
 
 
 def choose(names: Iterable[str]) -> list[Feature]:
