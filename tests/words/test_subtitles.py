@@ -121,6 +121,6 @@ def test_each_load_follows_the_files_without_decoding(film, db, dsn, pgreel, cap
     pgreel("transcript", "film.mp4", exported := film.with_name("other.vtt"))
     for text in (exported.read_text(), scalar(db, "SELECT reel.transcript(video_id) FROM reel.videos")):
         assert said(lines_of(parse(text)[0])) == changed
-    assert "exists" in pgreel("transcript", "film.mp4", file, status=1).stderr
+    assert "exists" in pgreel("transcript", "film.mp4", file, status=2).stderr
     file.unlink()
     assert lines() == []

@@ -4,10 +4,11 @@ from typing import Annotated
 import typer
 
 from pgreel.cli.options import Collection, Dsn
-from pgreel.common.files import written_whole
+from pgreel.cli.overwriting import Force
 from pgreel.common.messages import printable, say
 from pgreel.database.access import connect
 from pgreel.database.connection import scalar
+from pgreel.database.outputs import written_output
 from pgreel_extension.runtime.errors import InputError
 
 app = typer.Typer()
@@ -19,7 +20,7 @@ def transcript(
     file: Annotated[Path | None, typer.Argument(help="Write this .srt or .vtt file instead of printing SRT.")] = None,
     language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en, if it has several.")] = None,
     track: Annotated[str | None, typer.Option(metavar="NAME", help="One of reel.speech_tracks.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="Write over an existing file.")] = False,
+    force: Force = False,
     collection: Collection = None,
     dsn: Dsn = None,
 ) -> None:
@@ -29,17 +30,15 @@ def transcript(
     format = file.suffix.lower().removeprefix(".") if file else "srt"
     if format not in ("srt", "vtt"):
         raise InputError(f"{file} must end in .srt or .vtt")
-    if file and file.exists() and not force:  # It may be the subtitles that someone wrote for this video.
-        raise InputError(f"{file} exists; choose another name, or use --force")
     with connect(dsn) as connection:
         connection.execute("SELECT reel._check_collection(%s)", [collection])
         source = finder_of(connection, fetch_sources(connection, collection=collection)).find(video)
         if source is None:
             raise InputError(f"no video named {video!r} is loaded")
         text = scalar(connection, "SELECT reel.transcript(%s, %s, %s, %s)", [source.video_id, format, language, track])
-    if file is None:
-        print(text, end="")
-        return
-    with written_whole(file) as unfinished:
-        unfinished.write_text(text, encoding="utf-8")
+        if file is None:
+            print(text, end="")
+            return
+        with written_output(connection, file, force) as unfinished:
+            unfinished.write_text(text, encoding="utf-8")
     say(printable(f"Wrote {file}."))
