@@ -75,13 +75,14 @@ def _default(new: Guarded) -> Iterator[str]:
     """The extension sets the privileges of its functions itself."""
     if new.kind == "FUNCTION":
         return
-    yield f"GRANT SELECT ON {new.kind} {new.target} TO reel_analyst, reel_reader"  # pg_dump reads sequences.
+    yield f"GRANT SELECT ON {new.kind} {new.target} TO reel_analyst"  # pg_dump also reads the sequences.
     if new.kind == "SEQUENCE":
         yield f"GRANT USAGE ON SEQUENCE {new.target} TO reel_loader"
-        return
-    yield f"GRANT MAINTAIN ON {new.target} TO reel_loader"
+    else:
+        yield f"GRANT MAINTAIN ON {new.target} TO reel_loader"
     if (table := metadata.tables.get(new.name)) is not None and (writer := table.info.get("writer", "reel_loader")):
         yield f"GRANT INSERT, UPDATE, DELETE ON {new.target} TO {writer}"
+    yield f"GRANT SELECT ON {new.kind} {new.target} TO reel_reader"
 
 
 def _inherited(new: Guarded, old: Guarded) -> Iterator[str]:

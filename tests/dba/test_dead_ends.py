@@ -1,6 +1,7 @@
 """One odd file must not block a load or a search for good."""
 
 import random
+import shlex
 import string
 
 import pytest
@@ -41,3 +42,16 @@ def test_a_file_that_is_gone_does_not_block_a_search(db):
     add_video(db)
     with pytest.raises(errors.ObjectNotInPrerequisiteState, match=r"has 1 video\(s\) without"):
         db.execute(CHECK)
+
+
+def test_the_hint_of_a_search_leads_out_when_a_file_is_gone(pgreel, db, tmp_path):
+    clip(tmp_path / "kept.mp4", 1, shots=1, frames=5)
+    gone = clip(tmp_path / "gone.mp4", 2, shots=1, frames=5)
+    pgreel("load", tmp_path, "--features", "color", "--jobs", 1)
+    db.execute("DELETE FROM reel.tile_packs; UPDATE reel.files SET features = array_remove(features, 'color')")
+    gone.unlink()
+    search = "SELECT path FROM reel.search_keyframe(1, method => 'color')"
+    with pytest.raises(errors.ObjectNotInPrerequisiteState) as refusal:
+        db.execute(search)
+    pgreel(*shlex.split(refusal.value.diag.message_hint.splitlines()[0].partition("pgreel ")[2]))
+    assert db.execute(search).fetchall() == [(str(tmp_path / "kept.mp4"),)]

@@ -1,6 +1,7 @@
 """To a role that it is hidden from, a collection is as if it had been removed. The surface comes from the catalog."""
 
 import re
+from pathlib import Path
 from contextlib import contextmanager
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -38,6 +39,11 @@ WAYS_TO_HIDE = {
                    ALTER TABLE reel.collections ENABLE ROW LEVEL SECURITY;
                    CREATE POLICY own ON reel.collections USING (name <> 'default')""",
 }
+WIDEST = dict.fromkeys(["collection", "video_ids", "shot_ids"], "NULL") | {
+    "model": "'motion'",
+    "k": "100",
+    "keyframe_id": "(SELECT max(keyframe_id) FROM reel.keyframes)",
+}
 REMOVE = """
     SELECT reel.remove_collection('default', true);
     DELETE FROM reel.removed_results; DELETE FROM reel.trained_models WHERE collection = 'default';
@@ -58,6 +64,7 @@ def dba(showcase):
                SELECT reel.judge('thing', (SELECT max(shot_id) FROM reel.shots))"""
         )
         db.execute(f"{GOOD}; GRANT SELECT ON good TO PUBLIC")
+        answers(db)  # Fills the caches as the owner, so that one which ignored the role would show.
         yield db
 
 
@@ -76,11 +83,7 @@ def questions(db):
         yield f"SELECT {columns}::text FROM {relation} t ORDER BY 1"
     for function in db.execute(FUNCTIONS).fetchall():
         aimed = list(good_arguments(function))
-        scopes = ("collection", "video_ids", "shot_ids")
-        widest = [
-            "NULL" if name in scopes else "'motion'" if name == "model" else value
-            for name, value in zip(function.arguments, aimed, strict=True)
-        ]
+        widest = [WIDEST.get(name, value) for name, value in zip(function.arguments, aimed, strict=True)]
         for arguments in (aimed, widest):
             typed = ", ".join(f"({value})::{kind}" for value, kind in zip(arguments, function.types, strict=True))
             yield f"SELECT {sql.Identifier('reel', function.name).as_string()}({typed})::text FROM good"
@@ -104,8 +107,6 @@ def without_it(dba):
 
 @pytest.mark.parametrize("way", WAYS_TO_HIDE)
 def test_every_table_view_and_function(dba, showcase, without_it, way):
-    """The same backend first answers the owner, so that a cache which ignored the role would show."""
-    answers(dba)
     with acting(dba, "analyst", WAYS_TO_HIDE[way]):
         found = {question: ask(dba, question) for question in without_it}
 
@@ -116,7 +117,9 @@ def test_every_table_view_and_function(dba, showcase, without_it, way):
 
     leaks = {question: answer for question, answer in found.items() if leaks_in(answer, without_it[question])}
     assert not leaks, "\n".join(f"{q}\n  {str(a)[:300]}\n  {str(without_it[q])[:300]}" for q, a in leaks.items())
-    assert sum("new.mp4" in repr(answer) for answer in found.values()) >= 10
+    showing = " ".join(question for question, answer in found.items() if "new.mp4" in repr(answer))
+    Path("/tmp/dba_walk.txt").write_text("\n".join(f"{q[:60]} => {'NONE ' if without_it[q] is None else ''}{str(a)[:110]}" for q, a in found.items()))
+    assert all(name in showing for name in ("reel.videos", "search_image", "search_topic", "highlights"))
 
 
 def test_every_route_that_reads(dba, showcase):

@@ -12,7 +12,6 @@ from support.moments import add_described, publish
 
 SCORES = "SELECT model, moment_id, h_factor FROM reel.model_scores ORDER BY 1, 2"
 COPIED = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
-TABLES = "reel.collections, reel.roots, reel.files, reel.moments, reel.feature_sets, reel.trained_models"
 
 
 @pytest.fixture
@@ -24,7 +23,8 @@ def pair(standalone):
             add_described(publisher, [[1], [2]])
             publish(publisher, "mine", [3])
             publish(publisher, "mine", [1])
-            publisher.execute(f"CREATE PUBLICATION everything FOR TABLE {TABLES}")
+            publisher.execute("CREATE PUBLICATION everything FOR TABLES IN SCHEMA reel")
+            subscriber.execute("TRUNCATE reel.alembic_version")
             # Within one cluster, CREATE SUBSCRIPTION cannot make its own slot.
             publisher.execute("SELECT pg_create_logical_replication_slot('copy', 'pgoutput')")
             subscriber.execute(

@@ -71,7 +71,7 @@ def test_storage_is_shared_out_by_collection(showcase):
 
 
 def test_the_commands_of_the_dba_page_run(standalone, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "dba.md").read_text()
+    page = "".join((Path(__file__).parents[2] / "docs" / name).read_text() for name in ("dba.md", "access.md"))
     with fresh_database(standalone, "template0") as dsn:
         environment = os.environ | {
             "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",

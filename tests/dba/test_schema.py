@@ -94,6 +94,13 @@ def test_every_reference_has_an_index(module_db):
     assert names(module_db, query) == []
 
 
+def test_every_table_has_a_primary_key(module_db):
+    """Without one, a table that is published for logical replication refuses updates and deletes."""
+    query = """SELECT name FROM reel._tables() t WHERE NOT EXISTS (
+                   SELECT FROM pg_index WHERE indisprimary AND indrelid = (t.schema || '.' || t.name)::regclass)"""
+    assert names(module_db, query) == []
+
+
 def test_pgspot_finds_nothing(tmp_path):
     script = scripts()[f"pgreel--{__version__}.sql"].replace("@extschema:vector@", "vector_schema")
     (tmp_path / "pgreel.sql").write_text(script.partition("\n")[2])
@@ -113,7 +120,7 @@ def definition(dsn, *options):
         return tables, db.execute(query).fetchall()
 
 
-def test_an_upgraded_database_equals_a_fresh_one(standalone, tmp_path):
+def test_an_upgraded_database_equals_a_fresh_one(standalone, tmp_path, monkeypatch):
     """Build a second release, with a run-once step, a changed function and a migration."""
     second = tmp_path / "release"
     for folder, package in ((extension.SQL, "pgreel_sql"), (extension.MIGRATIONS, "pgreel_migrations")):
@@ -134,6 +141,8 @@ def test_an_upgraded_database_equals_a_fresh_one(standalone, tmp_path):
         Pgreel(PGREEL_DSN=old)("sql", "INSERT INTO reel.collections (name) VALUES ('kept')")
         try:
             extension.write_scripts(installed, second / "pgreel_sql")
+            monkeypatch.setattr(state, "SQL", second / "pgreel_sql")
+            monkeypatch.setattr(state, "MIGRATIONS", second / "pgreel_migrations")
             for dsn in (old, new):
                 config = schema.alembic_config(dsn)
                 config.set_main_option("script_location", str(second / "pgreel_migrations"))

@@ -11,7 +11,8 @@ from pgreel_extension.runtime.errors import PgreelError
 
 _KEY = "hashtextextended('pgreel index ' || %s, 0)"
 _WANTED = "SELECT bool_or(state IN ('missing', 'invalid', 'stale')) FROM reel.indexes(%s)"
-_OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE') AS is_me
+_OWNER = """SELECT relowner::regrole::text AS name, pg_has_role(relowner, 'USAGE')
+                   OR (i.name = 'text' AND has_table_privilege('reel.text_packs', 'INSERT')) AS is_me
             FROM reel._indexable(%s) i JOIN pg_class c ON c.oid = format('reel.%%I', i.table_name)::regclass"""
 _PROGRESS = """SELECT phase, CASE WHEN tuples_total > 0 THEN tuples_done ELSE blocks_done END,
                       coalesce(nullif(tuples_total, 0), blocks_total)
@@ -50,10 +51,10 @@ def _build_in_one_transaction(connection: Connection, name: str) -> None:
     """Behind a pooler, a lock and a memory setting last only for a transaction, in which no build is concurrent."""
     with connection.transaction():
         _claim(connection, name, "pg_try_advisory_xact_lock")
-        drops = _statements(connection, "drop_index", name)
-        steps = [step for step in _statements(connection, "build_index", name) if step not in drops]
+        steps = _statements(connection, "build_index", name)
+        drops = [step for step in steps if step.startswith("DROP ")]
         say(f"Building the {name} index. Searches can go on meanwhile; through a pooler, loads wait.")
-        local = [re.sub("^SET ", "SET LOCAL ", step) for step in steps if not step.startswith("RESET ")]
+        local = [re.sub("^SET ", "SET LOCAL ", step) for step in steps if not step.startswith(("RESET ", "DROP "))]
         _run(connection, [step.replace(" CONCURRENTLY ", " ", 1) for step in local])
     _run(connection, drops)
 

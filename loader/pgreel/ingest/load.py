@@ -16,6 +16,7 @@ from pgreel.ingest import workers
 from pgreel.ingest.features import choose
 from pgreel.ingest.finding import Found, find
 from pgreel.ingest.job import Batch, Job, Outcome, Result
+from pgreel.ingest.missing import is_absent
 from pgreel.ingest.plan import Planner, ShotsFor
 from pgreel.ingest.store import record_failure
 from pgreel_extension.runtime.errors import InputError
@@ -75,6 +76,8 @@ def _find(connection: Connection, request: Request) -> Found:
         paths = [Path(row.path) for row in connection.execute(query, [request.collection])]
         if not paths:
             raise InputError(f"name the videos, stills or folders to load; collection {request.collection} has none")
+        # Files that are gone are no failures. `report_missing` marks and reports them.
+        return find([path for path in paths if not is_absent(path)], request.exclude)
     found = find(paths, request.exclude)
     if not found.files and not found.unreadable:
         others = f" (only {', '.join(found.other_suffixes)})" if found.other_suffixes else ""

@@ -25,7 +25,7 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('collection %L has %s video(s) without the feature %L', lacking.collection, lacking.videos, feature),
             HINT = format('Add it with: pgreel load%s --features %s'
-                          || E'\n' || 'Or narrow the search to a collection that has it.',
+                          || E'\n' || 'Or narrow the search to a collection that has it, or remove such videos with reel.remove_video.',
                           reel._collection_option(lacking.collection), feature);
     END IF;
 END

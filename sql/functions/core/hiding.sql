@@ -95,6 +95,9 @@ BEGIN
         SELECT p.polrelid FROM pg_policy p
         WHERE p.polname = 'pgreel_hiding' AND has_table_privilege('reel_analyst', p.polrelid, 'INSERT')
           AND has_table_privilege('reel_analyst', p.polrelid, 'SELECT')
+          -- Rows that go with their video without a question are computed, not entered.
+          AND NOT EXISTS (SELECT FROM pg_constraint k
+                          WHERE k.conrelid = p.polrelid AND k.confrelid = 'reel.files'::regclass AND k.confdeltype = 'c')
           AND keys <@ ARRAY(SELECT a.attname::text FROM pg_attribute a WHERE a.attrelid = p.polrelid)
     LOOP
         EXECUTE format('SELECT count(*) FROM %s WHERE %s', child,

@@ -60,7 +60,8 @@ BEGIN
         (SELECT string_agg(format('%I @extschema:vector@.vector(%s) NOT NULL', p.name, p.last - p.first + 1), ', ' ORDER BY p.first)
          FROM reel._feature_parts(dimensions) p));
     EXECUTE format('COMMENT ON TABLE %s IS %L', relation, 'Features and scores of moments: see reel.feature_sets and reel.models.');
-    EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst, reel_reader; GRANT INSERT, UPDATE, DELETE, MAINTAIN ON %1$s TO reel_loader', relation);
+    EXECUTE format('GRANT SELECT ON %1$s TO reel_analyst; GRANT INSERT, UPDATE, DELETE, MAINTAIN ON %1$s TO reel_loader;
+                    GRANT SELECT ON %1$s TO reel_reader', relation);
 END
 $$;
 COMMENT ON FUNCTION reel._create_feature_table IS 'Create the table of a feature set, unless it exists.';

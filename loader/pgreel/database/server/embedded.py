@@ -53,7 +53,8 @@ INITIAL_SETTINGS = {
     "log_checkpoints": "off",
 }
 _OTHERS = "FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
-_BUSY = "(state <> 'idle' OR application_name = 'pgreel')"
+_BUSY = "(state <> 'idle' OR application_name ~ '^pgreel( [a-z]+ [0-9]+)?$')"
+"""A command is busy also between its statements. See `reporting_waits` for the longer names."""
 _END_IDLE = f"SELECT CASE WHEN state = 'idle' THEN pg_terminate_backend(pid) END {_OTHERS}"
 
 
