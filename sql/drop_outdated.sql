@@ -8,7 +8,8 @@ DO $$
 DECLARE
     outdated regprocedure;
 BEGIN
-    FOR outdated IN
+    -- The list is complete before the first drop. A running query would miss the copies that were already dropped.
+    FOREACH outdated IN ARRAY ARRAY(
         SELECT old.oid
         FROM pg_proc old
         JOIN pg_depend member ON (member.classid, member.objid, member.deptype) = (old.tableoid, old.oid, 'e')
@@ -18,7 +19,7 @@ BEGIN
             WHERE new.pronamespace = 'reel_next'::regnamespace AND new.proname = old.proname
               AND pg_get_function_identity_arguments(new.oid) = pg_get_function_identity_arguments(old.oid)
               AND pg_get_function_result(new.oid) = pg_get_function_result(old.oid)
-              AND new.pronargdefaults >= old.pronargdefaults)
+              AND new.pronargdefaults >= old.pronargdefaults))
     LOOP
         EXECUTE format('DROP FUNCTION %s', outdated);
     END LOOP;

@@ -1,7 +1,6 @@
 """To a role that it is hidden from, a collection is as if it had been removed. The surface comes from the catalog."""
 
 import re
-from pathlib import Path
 from contextlib import contextmanager
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -23,7 +22,7 @@ from support.rows import add_video
 from support.showcase import answers
 
 FUNCTIONS = """
-    SELECT proname AS name, proargtypes::regtype[]::text[] AS types,
+    SELECT proname AS name, proargtypes::regtype[]::text[] AS types, pronargs - pronargdefaults AS required,
            ARRAY(SELECT name FROM unnest(proargnames, proargmodes) a (name, mode)
                  WHERE coalesce(mode, 'i') IN ('i', 'b', 'v')) AS arguments
     FROM pg_proc WHERE pronamespace = 'reel'::regnamespace
@@ -63,6 +62,13 @@ def dba(showcase):
                SELECT reel.add_example('pictured', 1::bigint);
                SELECT reel.judge('thing', (SELECT max(shot_id) FROM reel.shots))"""
         )
+        db.execute(
+            """INSERT INTO reel.speech (video_id, start_s, end_s, text)
+               SELECT video_id, 0, 2, 'a thing' FROM reel.files;
+               INSERT INTO reel.screen_text (video_id, start_s, end_s, text, box)
+               SELECT video_id, 0, 2, 'a thing', '{0,0,9,9}' FROM reel.files;
+               UPDATE reel.files SET features = features || '{speech,screen_text}'"""
+        )
         db.execute(f"{GOOD}; GRANT SELECT ON good TO PUBLIC")
         answers(db)  # Fills the caches as the owner, so that one which ignored the role would show.
         yield db
@@ -77,15 +83,15 @@ def acting(db, user, preparation="SELECT"):
 
 
 def questions(db):
-    """Every table and view, and every function: aimed at the hidden collection, and with the widest scope."""
+    """Every table and view, and every function: aimed at the hidden collection, at everything, and with defaults."""
     for (relation,) in db.execute(RELATIONS).fetchall():
         columns = "(collection, table_name, rows)" if relation == "reel.storage" else "t"
         yield f"SELECT {columns}::text FROM {relation} t ORDER BY 1"
     for function in db.execute(FUNCTIONS).fetchall():
         aimed = list(good_arguments(function))
         widest = [WIDEST.get(name, value) for name, value in zip(function.arguments, aimed, strict=True)]
-        for arguments in (aimed, widest):
-            typed = ", ".join(f"({value})::{kind}" for value, kind in zip(arguments, function.types, strict=True))
+        for arguments in (aimed, widest, widest[: function.required]):
+            typed = ", ".join(f"({value})::{kind}" for value, kind in zip(arguments, function.types, strict=False))
             yield f"SELECT {sql.Identifier('reel', function.name).as_string()}({typed})::text FROM good"
 
 
@@ -118,8 +124,8 @@ def test_every_table_view_and_function(dba, showcase, without_it, way):
     leaks = {question: answer for question, answer in found.items() if leaks_in(answer, without_it[question])}
     assert not leaks, "\n".join(f"{q}\n  {str(a)[:300]}\n  {str(without_it[q])[:300]}" for q, a in leaks.items())
     showing = " ".join(question for question, answer in found.items() if "new.mp4" in repr(answer))
-    Path("/tmp/dba_walk.txt").write_text("\n".join(f"{q[:60]} => {'NONE ' if without_it[q] is None else ''}{str(a)[:110]}" for q, a in found.items()))
-    assert all(name in showing for name in ("reel.videos", "search_image", "search_topic", "highlights"))
+    for name in ("reel.videos", "search_image", "search_topic", "highlights", "sightings", "mentions", "search_speech"):
+        assert name in showing
 
 
 def test_every_route_that_reads(dba, showcase):

@@ -16,7 +16,7 @@ from pgreel.database.server import programs
 from pgreel_extension import __version__
 from pgreel_migrations import state
 from pgreel_migrations.tables import metadata
-from pgreel_sql.scripts import scripts
+from pgreel_sql.scripts import DETOUR, scripts
 from support.command import Pgreel
 
 ROOT = Path(__file__).parents[2]
@@ -157,6 +157,16 @@ def test_an_upgraded_database_equals_a_fresh_one(standalone, tmp_path, monkeypat
             assert names(db, "SELECT name FROM reel.collections") == ["kept"]
         refusal = Pgreel(PGREEL_DSN=old)("collections", "list", status=1).stderr
         assert f"this is pgreel {__version__}" in refusal and "has 99.0.0" in refusal
+
+
+@pytest.mark.parametrize("joins", ["on", "off"])
+def test_applying_the_same_sql_again_drops_no_function(admin, joins):
+    """Whatever plan compares the old functions with the new ones."""
+    query = f"SELECT p.oid {FUNCTIONS} ORDER BY 1"
+    before = names(admin, query)
+    admin.execute(f"SET enable_hashjoin = {joins}; SET enable_mergejoin = {joins}; SET enable_hashagg = {joins}")
+    admin.execute(f"ALTER EXTENSION pgreel UPDATE TO '{__version__}{DETOUR}'; ALTER EXTENSION pgreel UPDATE")
+    assert names(admin, query) == before
 
 
 def test_status_names_the_fix(standalone):

@@ -31,14 +31,15 @@ def connect(dsn: str | None, *, upgraded: bool = True) -> Connection:
         if upgraded or dsn:
             check_version(connection)
         connection.add_notice_handler(lambda notice: say(notice.message_primary or ""))
-        _apply_settings(connection)
+        apply_settings(connection)
     except BaseException:
         connection.close()
         raise
     return connection
 
 
-def _apply_settings(connection: Connection) -> None:
+def apply_settings(connection: Connection) -> None:
+    """Give a connection the settings from the environment, in a way that holds behind a pooler."""
     if (settings := session_settings()) and is_pooled(connection):
         from pgreel.database.pooling import SettingCursor
 

@@ -156,7 +156,8 @@ def _tell(outcome: Outcome) -> None:
 
 def _summarize(outcomes: list[Outcome], found: Found, elapsed_s: float) -> None:
     counts = Counter(outcome.result for outcome in outcomes)
-    say(f"Done in {elapsed_s:.1f} s: " + ", ".join(f"{counts[r]:,} {r}" for r in Result if counts[r]) + ".")
+    results = ", ".join(f"{counts[result]:,} {result}" for result in Result if counts[result])
+    say(f"Done in {elapsed_s:.1f} s: {results or 'nothing to load'}.")
     if shots := sum(outcome.shots for outcome in outcomes):
         keyframes, duration_s = sum(each.keyframes for each in outcomes), sum(each.duration_s for each in outcomes)
         say(f"Stored {shots:,} shot(s) and {keyframes:,} keyframe(s) from {duration_s:,.0f} s of footage.")
