@@ -19,12 +19,11 @@ _WINDOW_S = 2.0
 SHORTEST_S = 0.3
 _REACH_S = 2.5  # How far a stretch may grow beyond its windows.
 _LEAST_ALIKE = 0.55  # A frame less alike than this is better left unmatched.
-_WORTH_REFINING = 0.3
 _NEW_LINE = 0.6  # The cost of starting another line within a shot.
 _AT_A_CUT = 0.05
 _TRANSITION_S = 0.7  # How much of each end of a stretch may be blended with its neighbor.
 _LEAST_MIDDLE_S = 1.0
-_VOUCHES = 0.98  # Given a second chance, another take would pass with a lower score or a free speed.
+_MIDDLE_SCORE = 0.98  # What the middle alone must score. With less, another take of the scene would pass.
 
 Candidates = Callable[[NDArray[np.intp]], Sequence[tuple[int, int]]]
 """The videos and minutes to search for some signatures of the edit."""
@@ -73,10 +72,11 @@ class Edit:
                     yield Window(part, self.times[part], self.edges[part], self.weights[part])
 
 
-def align(edit: Edit, raw: RawFootage, candidates: Candidates) -> list[Match]:
+def align(edit: Edit, raw: RawFootage, candidates: Candidates, least: float) -> list[Match]:
+    """A window gets a line only if its frames are on average at least so similar to those on it."""
     stretches = []
     for window in edit.windows(0, len(edit.times)):
-        if len(window.times) > 1 and (line := search(raw, window, candidates(window.indexes), _WORTH_REFINING)):
+        if len(window.times) > 1 and (line := search(raw, window, candidates(window.indexes), least)):
             stretches.append(_Stretch([window], line))
     for _ in range(2):
         stretches = _set_ends(edit, raw, _join(edit, raw, stretches))
@@ -115,7 +115,7 @@ def _as_one(edit: Edit, raw: RawFootage, left: _Stretch, right: _Stretch) -> _St
 
 
 def _spread(windows: list[Window], count: int = 4) -> list[Window]:
-    """A few windows that stand for many, so that a long stretch costs no more to fit than a short one."""
+    """An even sample of the windows, so that a long stretch costs no more to fit than a short one."""
     return [windows[index] for index in np.linspace(0, len(windows) - 1, min(count, len(windows))).round().astype(int)]
 
 
@@ -153,7 +153,7 @@ def _set_ends(edit: Edit, raw: RawFootage, stretches: list[_Stretch]) -> list[_S
 
 
 def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
-    """A dissolve or a fade changes the ends of a copy more than a calm scene moves, so its middle may vouch for it."""
+    """Judge a stretch. If it fails, judge its middle alone, since a dissolve or a fade may have changed its ends."""
     line, windows = stretch.line, stretch.windows
     start_s, end_s = edit.bounds[[windows[0].indexes[0], windows[-1].indexes[-1] + 1]].tolist()
     match = Match(line, start_s, end_s, *_judge(edit, raw, windows, line))
@@ -163,7 +163,7 @@ def _match(edit: Edit, raw: RawFootage, stretch: _Stretch) -> Match:
     if middle := list(edit.windows(*np.searchsorted(edit.times, [start_s + rim_s, end_s - rim_s]).tolist())):
         line = refine(raw, _spread(middle, 8), line)[1]
         inner = Match(line, start_s, end_s, *_judge(edit, raw, middle, line))
-        if inner.is_copy and line.speed == 1 and inner.score >= _VOUCHES:
+        if inner.is_copy and line.speed == 1 and inner.score >= _MIDDLE_SCORE:
             return inner
     return match
 
@@ -183,9 +183,9 @@ def _judge(edit: Edit, raw: RawFootage, windows: list[Window], line: Line) -> tu
     # `uncertain` is the change between two raw signatures, which a blend of them cannot be expected to explain.
     allowed = max(0.3 * moving, min(0.55 * moving, uncertain))
     if line.speed != 1:
-        # A free speed fits more by chance. Only fast change, or a copy that also differs steadily, is excused then.
+        # Other speeds fit more often by chance, so allow less, except for fast motion or a constant difference.
         steady = 2 * (1 - score) - unexplained
         allowed = max(0.2 * moving, min(0.55 * moving, uncertain, 0.6 * uncertain**1.5 + 0.5 * steady))
-    rests_along = score >= 0.82 and unexplained <= 0.008 + 0.3 * min(uncertain, 0.05)
-    is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (unexplained <= allowed or rests_along)
+    both_still = score >= 0.82 and unexplained <= 0.008 + 0.3 * min(uncertain, 0.05)
+    is_copy = seconds >= SHORTEST_S and score >= _LEAST_ALIKE and (unexplained <= allowed or both_still)
     return min(float(score), 1.0), bool(is_copy)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,26 +26,41 @@ Key = tuple[int, int]
 """The video and minute of a pack."""
 
 
+class Effort(NamedTuple):
+    """How weak a lead is still followed."""
+
+    farthest: int
+    """In how many of 127 signs a candidate frame may differ. Unrelated frames differ in about 63."""
+    least_similarity: float
+    """What a window's first, rough line must reach to be refined."""
+
+
+THOROUGH = Effort(38, 0.3)
+"""For edits, most of which have a source."""
+SELECTIVE = Effort(24, 0.55)
+"""For an archive, most of which has none. There weak leads are chance, and their number grows with its size."""
+
+
 def match_edits(
     videos: Sequence[Row], raw_codes: Iterable[Row], fetch: Fetch, pause: Callable[[], object]
 ) -> Iterator[tuple[int, float, float, int, float, float, float]]:
     """The rows for reel.edit_matches. See `find_copies` for the arguments."""
     durations = {video["video_id"]: video["duration_s"] for video in videos}
-    for video_id, (line, start_s, end_s, score, _) in find_copies(videos, raw_codes, fetch, pause):
+    for video_id, (line, start_s, end_s, score, _) in find_copies(videos, raw_codes, fetch, pause, THOROUGH):
         ends = np.sort(line(np.array([start_s, end_s]))).clip(0, durations[line.video_id]).tolist()
         if ends[0] < ends[1]:
             yield line.video_id, ends[0], ends[1], video_id, start_s, end_s, score
 
 
 def find_copies(
-    videos: Sequence[Row], raw_codes: Iterable[Row], fetch: Fetch, pause: Callable[[], object]
+    videos: Sequence[Row], raw_codes: Iterable[Row], fetch: Fetch, pause: Callable[[], object], effort: Effort
 ) -> Iterator[tuple[int, Match]]:
     """Each edit's video_id with each stretch that it copied, in time order. `pause` is called often, and may raise.
 
     Videos have a `video_id`, `duration_s`, `frame_s`, `shape` and `is_edit`. A raw video can be the source of an edit
     if its `rawness` is greater and its `content` differs.
     """
-    matcher = _Matcher(videos, fetch, pause)
+    matcher = _Matcher(videos, fetch, pause, effort)
     codes = {(row["video_id"], row["minute"]): codes_of(row["codes"]) for row in raw_codes}
     keys = sorted(key for key in codes if key[0] in matcher.videos)
     edits = [video_id for video_id, video in matcher.videos.items() if video["is_edit"]]
@@ -68,11 +84,11 @@ def find_copies(
 class _Matcher:
     """Gathers each edit's matches over several searches."""
 
-    def __init__(self, videos: Sequence[Row], fetch: Fetch, pause: Callable[[], object]) -> None:
+    def __init__(self, videos: Sequence[Row], fetch: Fetch, pause: Callable[[], object], effort: Effort) -> None:
         self.videos = {video["video_id"]: video for video in videos}
         self.timing = {video["video_id"]: Video(video["duration_s"], video["frame_s"]) for video in videos}
         self.matches: dict[int, list[Match]] = defaultdict(list)
-        self._pause = pause
+        self._pause, self._effort = pause, effort
 
         @lru_cache(512)
         def load(video_id: int, minute: int) -> Pack | None:
@@ -98,7 +114,10 @@ class _Matcher:
             self._pause()
             packs, distances = index().neighbors(seeds[:, indexes])
             allowed = (rawness[packs] > video["rawness"]) & (content[packs] != video["content"])
-            return [keys[pack] for pack in likeliest(packs[allowed], distances[allowed], _PACKS_A_WINDOW)]
+            return [
+                keys[pack]
+                for pack in likeliest(packs[allowed], distances[allowed], _PACKS_A_WINDOW, self._effort.farthest)
+            ]
 
         for video_id in edits:
             timing, matches = self.timing[video_id], self.matches[video_id]
@@ -110,9 +129,11 @@ class _Matcher:
                 if not edit.featured.any():
                     continue
                 seeds = np.hstack([wavelet_codes(pack.thumbnails @ view.as_raw) for pack in packs])
-                found = align(edit, raw, partial(candidates, self.videos[video_id], seeds))
+                found = align(
+                    edit, raw, partial(candidates, self.videos[video_id], seeds), self._effort.least_similarity
+                )
                 found = [match for match in found if view.any_speed or match.line.speed == 1]
-                # A look-alike in the plain view stays, so that a worse fit of it in another does not pass for a copy.
+                # Keep look-alikes of the plain view, so that a worse fit in another view is not taken for a copy.
                 matches += [match for match in found if match.is_copy or view is VIEWS[0]]
 
 

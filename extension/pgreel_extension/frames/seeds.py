@@ -17,7 +17,6 @@ from pgreel_extension.frames.signatures import Codes, hamming
 _ORDERS = 20
 _NEIGHBORS = 4  # On each side, in each order.
 _STRIDE = 8
-_FARTHEST = 38  # Of 127 signs. Unrelated frames differ in about 63.
 
 Numbers = NDArray[np.int32]
 
@@ -65,9 +64,9 @@ class Index:
         return self._packs[near], hamming(codes[:, :, None], self._codes[:, near])
 
 
-def likeliest(packs: Numbers, distances: NDArray[np.uint8], count: int) -> list[int]:
-    """The packs that hold the nearest neighbors."""
-    near = distances <= _FARTHEST
+def likeliest(packs: Numbers, distances: NDArray[np.uint8], count: int, farthest: int) -> list[int]:
+    """The packs that hold the nearest neighbors, of those that differ in at most `farthest` signs."""
+    near = distances <= farthest
     known, which = np.unique(packs[near], return_inverse=True)
     votes = np.bincount(which, np.exp(distances[near] / -3.0))
     return known[np.argsort(-votes, kind="stable")[:count]].tolist()

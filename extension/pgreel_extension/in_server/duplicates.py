@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pgreel_extension.frames.duplicates import shared_stretches
-from pgreel_extension.frames.matching import find_copies
+from pgreel_extension.frames.matching import SELECTIVE, find_copies
 from pgreel_extension.in_server.backend import computing, cursor_over
 from pgreel_extension.in_server.frames import _codes, _fetcher
 
@@ -33,5 +33,5 @@ def find_shared(scope: Mapping[str, Any], min_seconds: float) -> list[tuple[Any,
     distinct = {file["content"]: file for file in reversed(files) if file["moves"]}
     videos = sorted(distinct.values(), key=lambda file: file["video_id"])
     with computing() as pause:
-        matches = find_copies(videos, _codes(scope), _fetcher(), pause)
+        matches = find_copies(videos, _codes(scope), _fetcher(), pause, SELECTIVE)
         return list(shared_stretches(files, matches, min_seconds, _fetcher(), pause))
