@@ -114,7 +114,8 @@ def test_a_box_is_an_array_of_any_numbers(archive_db, box):
             f"SELECT reel.judge('t', shot_id, keyframe_id => 1, box => {box}) FROM reel.keyframes WHERE keyframe_id = 1"
         )
         stored = archive_db.execute(
-            "SELECT box FROM reel.examples WHERE topic IN ('t', 'u') UNION SELECT box FROM reel.judgments WHERE topic = 't'"
+            "SELECT box FROM reel.examples WHERE topic IN ('t', 'u') "
+            "UNION SELECT box FROM reel.judgments WHERE topic = 't'"
         )
         assert stored.fetchall() == [([160, 20, 128, 96],)]
 

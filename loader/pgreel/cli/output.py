@@ -12,7 +12,7 @@ from datetime import date, time
 from decimal import Decimal
 from enum import StrEnum
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from pgreel.cli.json_text import Json
 from pgreel.common.messages import printable
@@ -52,10 +52,13 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Fo
         objects = (", ".join(f"{key}: {_json(value)}" for key, value in zip(keys, row, strict=True)) for row in rows)
         print("[" + ",\n ".join("{" + each + "}" for each in objects) + "]")
     elif format is Format.csv:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows(map(_csv_cell, row) for row in chain([columns], rows))
+        write_csv(sys.stdout, columns, rows)
     else:
         _print_table(columns, list(rows))
+
+
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    csv.writer(file, lineterminator="\n").writerows(map(_csv_cell, row) for row in chain([columns], rows))
 
 
 def _distinct(columns: Sequence[str]) -> list[str]:

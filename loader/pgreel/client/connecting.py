@@ -17,8 +17,8 @@ from psycopg.errors import Diagnostic
 from psycopg.rows import tuple_row
 
 from pgreel.client import adapters
-from pgreel.database.access import resolve
-from pgreel.database.connection import Connection, open_connection, session_settings
+from pgreel.database.access import _apply_settings, resolve
+from pgreel.database.connection import Connection, open_connection
 from pgreel.database.schema import check_version
 
 if TYPE_CHECKING:
@@ -70,14 +70,13 @@ def open_client(dsn: str) -> Connection:
     connection = open_connection(resolve(dsn))
     try:
         check_version(connection)
-        for name, value in session_settings().items():
-            connection.execute("SELECT set_config(%s, %s, false)", [name, value])
+        _apply_settings(connection)
     except BaseException:
         connection.close()
         raise
     adapters.register(connection.adapters)
     connection.add_notice_handler(_on_notice)
-    connection.cursor_factory, connection.row_factory = _Cursor, _named_rows
+    connection.cursor_factory, connection.row_factory = _with_warnings(connection.cursor_factory), _named_rows
     return connection
 
 
@@ -91,7 +90,12 @@ def _row_type(names: tuple[str, ...]) -> Any:
     return namedtuple("Row", names, rename=True)
 
 
-class _Cursor(psycopg.Cursor[Any]):
+def _with_warnings(cursor_class: type) -> Any:
+    """Behind a pooler, the connection already has a cursor class of its own."""
+    return type("Cursor", (_WarningCursor, cursor_class), {})
+
+
+class _WarningCursor(psycopg.Cursor[Any]):
     def execute(self, *arguments: Any, **named: Any) -> Self:
         with _warning_afterwards():
             return super().execute(*arguments, **named)
