@@ -113,7 +113,7 @@ def format_report(connection: Connection, measured: Measured, csv: str, most_pic
     pictures = {longest[each.place.number - 1]: each.picture for each in pictures_of(connection, places, PICTURE_SIZE)}
 
     # Names leave out the folder that all files share.
-    folder = os.path.commonpath([Path(path).parent for _, path in files] or ["/"]).rstrip("/") + "/"
+    folder = os.path.commonpath([Path(path).parent for _, path in files] or [Path("/")]).rstrip("/") + "/"
     grouped: dict[str, dict[tuple[int, str], list[int]]] = {topic: defaultdict(list) for topic in measured.topics}
     for index, row in enumerate(measured.rows):
         grouped[row.topic][row.video_id, row.path].append(index)
