@@ -17,7 +17,7 @@ from psycopg.errors import Diagnostic
 from psycopg.rows import tuple_row
 
 from pgreel.client import adapters
-from pgreel.database.access import _apply_settings, resolve
+from pgreel.database.access import apply_settings, resolve
 from pgreel.database.connection import Connection, open_connection
 from pgreel.database.schema import check_version
 
@@ -70,7 +70,7 @@ def open_client(dsn: str) -> Connection:
     connection = open_connection(resolve(dsn))
     try:
         check_version(connection)
-        _apply_settings(connection)
+        apply_settings(connection)
     except BaseException:
         connection.close()
         raise
