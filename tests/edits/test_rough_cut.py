@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pgreel.database.connection import scalar
 from support.moments import add_described, publish
 
 
@@ -46,6 +47,25 @@ def test_footage_of_only_brief_moments_makes_a_reel_too(db):
 def test_a_wrong_length_is_refused(module_db, videos, length_s):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="the length is"):
         rough_cut(module_db, length_s)
+
+
+def test_moments_are_forced_in_and_left_out(module_db, videos):
+    first, second = videos
+    query = "SELECT * FROM reel.rough_cut('taste', length_s => 8, include_moments => %s, exclude_moments => %s)"
+    best = module_db.execute(query, [None, None]).fetchall()[-1]
+    dull = scalar(module_db, "SELECT min(moment_id) FROM reel.moments WHERE video_id = %s", [first])
+    clips = module_db.execute(query, [[dull], best.moment_ids]).fetchall()
+    assert [(clip.video_id, clip.start_s, clip.h_factor) for clip in clips] == [(second, 2, 8), (first, 0, 0)]
+    for named, message in ([[dull], [dull]], "both included and excluded"), ([[10**9], None], "there is no moment"):
+        with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
+            module_db.execute(query, named)
+
+
+def test_the_command_takes_a_video_and_moments_by_their_time(module_db, module_pgreel, videos, tmp_path):
+    name = scalar(module_db, "SELECT relative_path FROM reel.files WHERE video_id = %s", [videos[1]])
+    cut = "highlights", "cut", "--model", "taste", "--length", 4, "--output", tmp_path / "reel.edl", "--video", name
+    [clip] = module_pgreel.rows(*cut, "--exclude", f"{name}@0:04")
+    assert (clip["video_id"], clip["start_s"]) == (videos[1], 14)
 
 
 def test_the_command(module_pgreel, videos, tmp_path):

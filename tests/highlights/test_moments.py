@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from psycopg.errors import InvalidParameterValue
 
 from pgreel_extension.ranking.context import REACH_S, smoothed
 from pgreel_extension.ranking.moments import cut_moments
@@ -65,6 +66,19 @@ def test_labels_follow_the_70_and_30_percent_rule(db):
             "INSERT INTO reel.kept_ranges (video_id, start_s, end_s) VALUES (%s, %s, %s)", [edited, start_s, end_s]
         )
     db.execute("INSERT INTO reel.given_labels VALUES (%s, true), (%s, NULL)", moment_ids[-2:])
-    rows = db.execute("SELECT kept, highlight FROM reel.moment_labels ORDER BY moment_id").fetchall()
+    rows = db.execute("SELECT * FROM reel.moment_labels ORDER BY moment_id").fetchall()
     assert [row.kept for row in rows] == [0.3, 0.8, 0.525, 0.025, 0.25, 0.7, 0.45, 0, 0]
-    assert [row.highlight for row in rows] == [False, True, None, False, False, True, None, True, None]
+    assert [row.paper_highlight for row in rows] == [False, True, None, False, False, True, None, True, None]
+    assert [row.highlight for row in rows] == [None, True, None, False, None, True, True, True, None]
+
+
+def test_a_moment_that_holds_a_short_clip_is_a_highlight_except_for_the_paper(db):
+    for start_s in 4.4, 8.2:
+        video_id, _ = add_described(db, np.arange(8)[:, None] == start_s // 2)
+        query = "INSERT INTO reel.kept_ranges (video_id, start_s, end_s) VALUES (%s, %s, %s)"
+        db.execute(query, [video_id, start_s, start_s + 1])
+    rows = db.execute("SELECT * FROM reel.moment_labels WHERE video_id = %s ORDER BY start_s", [video_id]).fetchall()
+    assert [row.start_s for row in rows if row.highlight is not False] == [6, 8]
+    assert db.execute("SELECT videos FROM reel.train_ranker('fast')").fetchone() == (2,)
+    with pytest.raises(InvalidParameterValue, match="default selection also learns from shorter clips"):
+        db.execute("SELECT reel.train_ranker('fast', selection => 'paper')")

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,8 @@ from pgreel_extension.ranking.repeats import Frames, shared_s
 LEAST_S = 1.5
 OTHER_VIEW, SAME_VIEW = 0.55, 0.8
 """Cosines between the looks of two moments."""
+OTHER_FRAMING, SAME_FRAMING = 0.4, 0.7
+"""Cosines between their mean thumbnails, which stay alike under a fixed camera whoever is in the picture."""
 MOST_PENALTY, FILE_USE, OVERLAP_PENALTY = 2.2, 0.25, 1.25
 """In units of the score: what a moment loses if the reel is full of its view, how a clip of its file counts beside
 one of its view, and what it loses for owing part of its score to a moment that is already in the reel."""
@@ -66,14 +70,46 @@ def plan_reel(
 ) -> list[Clip]:
     """The clips in playing order. `least_unit` is a difference in score that always matters."""
     least_s = min(max(LEAST_S, 2 * crossfade_s), length_s)
+    views = _Views(moments, frames_of)
     # Footage that has only brief shots still makes a reel.
     for tidy in True, False:
-        reel = _Reel(moments, least_s if tidy else 0, crossfade_s, least_unit, frames_of)
+        reel = _Reel(moments, least_s if tidy else 0, crossfade_s, least_unit, views)
         reel.fill(length_s, tick)
         if reel.clips:
             break
     clips = _trimmed(reel.clips, reel.length_s - length_s, least_s, crossfade_s)
-    return _without_jump_cuts(sorted(clips, key=lambda clip: (clip.take.order, clip.range)))
+    return _without_jump_cuts(sorted(clips, key=lambda clip: (clip.take.order, clip.range)), views)
+
+
+class _Views:
+    """Tells which moments show the same view."""
+
+    def __init__(self, moments: Sequence[Moment], frames_of: Callable[[Moment], Frames | None]) -> None:
+        self.frames_of, self.looks = frames_of, unit_rows(np.array([moment.look for moment in moments]))
+        self._numbers = {moment: number for number, moment in enumerate(moments)}
+        self._by_take: dict[Take, list[Moment]] = defaultdict(list)
+        for moment in moments:
+            self._by_take[moment.take].append(moment)
+        self._framings = cache(self._framings_of)
+
+    def sameness(self, moment: Moment) -> NDArray[np.float64]:
+        """For every moment, from 0 for another view to 1 for this one's."""
+        same = np.interp(self.looks @ self.looks[self._numbers[moment]], (OTHER_VIEW, SAME_VIEW), (0, 1))
+        numbers, framings = self._framings(moment.take)
+        if self._numbers[moment] in numbers:
+            cosines = framings @ framings[numbers.index(self._numbers[moment])]
+            same[numbers] = np.maximum(same[numbers], np.interp(cosines, (OTHER_FRAMING, SAME_FRAMING), (0, 1)))
+        return same
+
+    def jumps(self, first: Clip, second: Clip) -> bool:
+        """Whether playing one after the other makes a jump cut."""
+        last, coming = max(first.moments, key=attrgetter("end_s")), min(second.moments, key=attrgetter("start_s"))
+        return bool(self.sameness(last)[self._numbers[coming]] > 0.5)
+
+    def _framings_of(self, take: Take) -> tuple[list[int], NDArray[np.float32]]:
+        found = {self._numbers[each]: self.frames_of(each) for each in self._by_take[take]}
+        means = {number: frames.mean(axis=0) for number, frames in found.items() if frames is not None}
+        return list(means), unit_rows(np.array([*means.values()], np.float32))
 
 
 class _Reel:
@@ -83,10 +119,9 @@ class _Reel:
         least_s: float,
         crossfade_s: float,
         least_unit: float,
-        frames_of: Callable[[Moment], Frames | None],
+        views: _Views,
     ) -> None:
-        self._moments, self._least_s, self._crossfade_s, self._frames_of = moments, least_s, crossfade_s, frames_of
-        self._looks = unit_rows(np.array([moment.look for moment in moments]))
+        self._moments, self._least_s, self._crossfade_s, self._views = moments, least_s, crossfade_s, views
         self._videos, self._starts, self._ends, self._qualities = np.array(
             [(each.take.video_id, each.start_s, each.end_s, each.take.quality) for each in moments]
         ).T
@@ -95,6 +130,7 @@ class _Reel:
         self._open = np.array([moment.wanted is None for moment in moments])
         self._taken = np.array([moment.wanted is not None for moment in moments])
         self._uses, self._overlaps = np.zeros(len(moments)), np.zeros(len(moments), bool)
+        self._in_used_file = np.zeros(len(moments), bool)
         self._by_take: dict[Take, list[Clip]] = defaultdict(list)
         self.length_s = crossfade_s
 
@@ -137,8 +173,9 @@ class _Reel:
         clips.append(clip)
         self.length_s += clip.length_s - self._crossfade_s
         same_video = self._videos == self._videos[number]
-        self._uses += _same_view(self._looks @ self._looks[number]) + FILE_USE * same_video
+        self._uses += self._views.sameness(moment) + FILE_USE * same_video
         self._overlaps |= same_video & (self._starts < moment.end_s) & (moment.start_s < self._ends)
+        self._in_used_file |= same_video
         self._taken[number] = True
 
     def _best_copy(self, number: int) -> int:
@@ -151,28 +188,29 @@ class _Reel:
         return copy if was_open else -1
 
     def _is_repeat(self, number: int) -> bool:
-        """Whether it shows again what is in the reel, or what the user left out."""
+        """Whether it shows again what is in the reel or was left out, or comes from a copy of a file in the reel."""
         same_video = self._videos == self._videos[number]
         is_neighbor = same_video & (self._starts <= self._ends[number]) & (self._starts[number] <= self._ends)
-        return bool(self._copies(number, self._taken & ~is_neighbor))
+        if self._copies(number, self._taken & ~is_neighbor):
+            return True
+        as_good = BETTER_COPY * self._qualities > self._qualities[number]
+        return not self._in_used_file[number] and bool(self._copies(number, self._in_used_file & as_good))
 
     def _copies(self, number: int, among: NDArray[np.bool_]) -> dict[int, float]:
         """The seconds that it shares with those that look most like it. A proxy also has the same times."""
         others = np.flatnonzero(among)
-        if not len(others) or (own := self._frames_of(self._moments[number])) is None:
+        if not len(others) or (own := self._views.frames_of(self._moments[number])) is None:
             return {}
-        likeness = self._looks[others] @ self._looks[number] + 0.3 * (
+        likeness = self._views.looks[others] @ self._views.looks[number] + 0.3 * (
             np.abs(self._starts[others] - self._starts[number]) < 3
         )
         copies = {}
         for other in others[np.argsort(-likeness)[:_COMPARED]].tolist():
-            if (frames := self._frames_of(self._moments[other])) is not None and (seconds := shared_s(own, frames)):
+            if (frames := self._views.frames_of(self._moments[other])) is not None and (
+                seconds := shared_s(own, frames)
+            ):
                 copies[other] = seconds
         return copies
-
-
-def _same_view(cosines: NDArray[np.float32]) -> NDArray[np.float64]:
-    return np.interp(cosines, (OTHER_VIEW, SAME_VIEW), (0, 1))
 
 
 def _trimmed(clips: list[Clip], excess_s: float, least_s: float, crossfade_s: float) -> list[Clip]:
@@ -193,10 +231,10 @@ def _trimmed(clips: list[Clip], excess_s: float, least_s: float, crossfade_s: fl
     return clips
 
 
-def _without_jump_cuts(clips: list[Clip]) -> list[Clip]:
+def _without_jump_cuts(clips: list[Clip], views: _Views) -> list[Clip]:
     """Where two neighbors show one view, move the nearest clip of another video between them."""
     for place in range(1, len(clips)):
-        if not _jumps(clips[place - 1], clips[place]):
+        if not views.jumps(clips[place - 1], clips[place]):
             continue
         own = clips[place].take
         later = next(
@@ -204,15 +242,10 @@ def _without_jump_cuts(clips: list[Clip]) -> list[Clip]:
         )
         earlier = next((n for n in range(place - 2, max(place - _COMPARED, -1), -1) if clips[n].take is not own), None)
         for other in later, earlier:
-            if other is None or _jumps(clips[place - 1], clips[other]) or _jumps(clips[other], clips[place]):
+            if other is None or views.jumps(clips[place - 1], clips[other]) or views.jumps(clips[other], clips[place]):
                 continue
-            if 0 < other < place and _jumps(clips[other - 1], clips[other + 1]):
+            if 0 < other < place and views.jumps(clips[other - 1], clips[other + 1]):
                 continue
             clips.insert(place if other > place else place - 1, clips.pop(other))
             break
     return clips
-
-
-def _jumps(first: Clip, second: Clip) -> bool:
-    last, coming = max(first.moments, key=lambda each: each.end_s), min(second.moments, key=lambda each: each.start_s)
-    return bool(unit_rows(last.look) @ unit_rows(coming.look) > (OTHER_VIEW + SAME_VIEW) / 2)

@@ -18,6 +18,8 @@ def shared_s(one: Frames, other: Frames) -> float:
     What moves in one must move alike in the other, so that two takes from one tripod are told apart.
     """
     likeness, best, best_count = one @ other.T, 0.0, 0
+    if likeness.max() < _SAME_PICTURE:
+        return 0.0
     least = min(_LEAST_FRAMES, len(one), len(other))
     for offset in range(least - len(one), len(other) - least + 1):
         alike = likeness.diagonal(offset)

@@ -41,7 +41,7 @@ RETURNS TABLE (moment_id bigint, share double precision)
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT m.moment_id, (shown.seconds / (m.end_s - m.start_s)::numeric)::float8
     FROM (SELECT a.video_id, range_agg(numrange(a.start_s::numeric, a.end_s::numeric)) AS ranges
-          FROM reel.appearances(topic, collection => collection, video_ids => video_ids) a GROUP BY a.video_id) seen
+          FROM reel.sightings(topic, collection => collection, video_ids => video_ids) a GROUP BY a.video_id) seen
     JOIN reel.moments m USING (video_id),
     LATERAL (SELECT sum(upper(part) - lower(part)) AS seconds
              FROM unnest(seen.ranges * nummultirange(numrange(m.start_s::numeric, m.end_s::numeric))) part) shown
@@ -65,7 +65,10 @@ BEGIN
         -- If nothing is likely to show the phrase, the moments that come nearest still count as fitting.
         SELECT array_agg(p.moment_id), array_agg(p.log_odds) INTO ids, fits
         FROM (SELECT *, max(f.log_odds) OVER () AS best FROM reel._phrase_fits(phrase, (collection, video_ids, NULL), shots) f) p
-        WHERE only_fitting IS NOT TRUE OR p.log_odds >= least(0, p.best - 1);
+        WHERE only_fitting IS NOT TRUE OR p.log_odds >= least(-1, p.best - 2.5);
+        IF 0.05 > (SELECT 1 / (1 + exp(-max(fit))) FROM unnest(fits) fit) AND shots IS NOT NULL THEN
+            RAISE WARNING 'no moment here is likely to show %; these come nearest', quote_literal(phrase);
+        END IF;
     END IF;
     RETURN format('SELECT * FROM unnest(%L::bigint[], %L::float8[]) f (moment_id, fit)', ids, fits);
 END

@@ -24,8 +24,9 @@ _PLACES = 33
 """How many positions of the crop are tried."""
 _PAN_COST = 3.0
 """Moving the crop across the whole picture must gain as much as showing all the action in so many steps."""
-_STEADY_S = 0.35
+_STEADY_STEPS = 3
 _CLEAR_ACTION = 0.001  # Mean movement apart from the camera, in picture widths a step.
+_AIMED_CAMERA = 0.005  # Picture widths a step.
 _CUT = 0.3  # Between frames that correlate less, the crop may jump: there is a cut, or the camera whips round.
 
 
@@ -91,7 +92,7 @@ def follow_action(frames: Iterable[tuple[float, Render]], source: Source, size: 
         is_cut = before is not None and _is_cut(before, gray)
         if is_cut:
             cuts.append(len(times))
-        interest.append(_interest(gray, None if before is None or is_cut else meter.compare(gray, before).own))
+        interest.append(_interest(gray, None if before is None or is_cut else meter.compare(gray, before)))
         times.append(time_s)
         before = gray
 
@@ -113,13 +114,18 @@ def _is_cut(before: action.Gray, after: action.Gray) -> bool:
     return bool(cv2.matchTemplate(before, after, cv2.TM_CCOEFF_NORMED).item() < _CUT)
 
 
-def _interest(gray: action.Gray, own: action.Field | None) -> action.Field:
+def _interest(gray: action.Gray, movement: action.Movement | None) -> action.Field:
     """Where to look, summing to about 1: at what moves, or without that at detail near the middle."""
     detail = action.detail(gray) ** 2
     rows, columns = (np.hanning(length + 2)[1:-1] for length in detail.shape)
-    resting = (detail + detail.mean() + 1e-6) * np.outer(rows, columns)
+    middle = np.outer(rows, columns)
+    resting = (detail + detail.mean() + 1e-6) * middle
     resting *= _CLEAR_ACTION * resting.size / resting.sum()
-    both = resting / 4 if own is None else resting / 4 + own
+    both = resting / 4
+    if movement is not None:
+        # Whoever moves the camera keeps the subject near the middle. What moves at the edges is then background.
+        aimed = min(1, float(np.linalg.norm(movement.camera)) / _AIMED_CAMERA)
+        both = both + movement.own * middle ** (2 * aimed)
     return np.asarray(both / (both.sum() + 0.75 * resting.sum()), np.float32)
 
 
@@ -145,6 +151,8 @@ def _best_path(gains: NDArray[np.float64], cost: float) -> NDArray[np.intp]:
 
 
 def _steadied(path: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.ravel(
-        cv2.GaussianBlur(path[:, None], (1, 0), 0, sigmaY=_STEADY_S / action.STEP_S, borderType=cv2.BORDER_REPLICATE)
-    )
+    """Smoothed. A pan keeps its speed at both ends, where it would otherwise fall behind its subject."""
+    reach = round(3 * _STEADY_STEPS)
+    kernel = cv2.getGaussianKernel(2 * reach + 1, _STEADY_STEPS).ravel()
+    padded = np.pad(path, reach, "reflect", reflect_type="odd") if len(path) > 1 else path.repeat(len(kernel))
+    return np.asarray(np.convolve(padded, kernel, "valid").clip(path.min(), path.max()))
