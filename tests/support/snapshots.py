@@ -67,5 +67,7 @@ def schema(dsn):
     text = subprocess.check_output([*dump, *options], env=environment, text=True)
     with psycopg.connect(dsn) as db:
         members = [member for (member,) in db.execute(_NOT_DUMPED)]
-    # The order of a dump depends on the user's own objects.
-    return {each.strip() for each in [*re.sub(r"(?m)^--.*\n", "", text).split("\n\n\n"), *members]}
+    # The order of a dump depends on the user's own objects, and that of grants on when they were made.
+    return {
+        each.strip() for each in [*re.split(r"\n\n\n|\n(?=GRANT |REVOKE )", re.sub(r"(?m)^--.*\n", "", text)), *members]
+    }

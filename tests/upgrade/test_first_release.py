@@ -143,8 +143,12 @@ def upgraded(request, filled, home):
 
 
 def test_every_row_and_stored_answer_is_the_same(filled, upgraded):
-    for source, rows in snapshots.rows(upgraded, filled.columns).items():
-        assert rows == filled.rows[source], source
+    found = snapshots.rows(upgraded, filled.columns)
+    # A release may add built-in models.
+    found["reel.models"] = [
+        row for row in found["reel.models"] if row["method"] != "built-in" or row["name"] == "motion"
+    ]
+    assert found == filled.rows
     assert snapshots.sequences(upgraded).items() >= filled.sequences.items()
 
 

@@ -10,8 +10,10 @@ HARMLESS.add("_succeeded")  # It only raises the error of a Python body, and is 
 
 
 def calls(body):
-    """The schema and name of each function that a body calls, also in dynamic SQL."""
-    found = re.findall(r"(?<![\w.])(?:(reel|pg_catalog)\.)?(\w+) ?\(", re.sub(r"--.*", "", body).lower())
+    """The schema and name of each function that a body calls, also in dynamic SQL, but not in a hint or a result."""
+    statements = re.findall(r"(?:'[^']*'|[^;'])+", re.sub(r"--.*", "", body).lower())
+    code = " ".join(each if "execute" in each else re.sub(r"'[^']*'", "", each) for each in statements)
+    found = re.findall(r"(?<![\w.])(?:(reel|pg_catalog)\.)?(\w+) ?\(", code)
     return {(schema or "pg_catalog", name) for schema, name in found if name not in HARMLESS}
 
 
@@ -19,7 +21,9 @@ def test_no_stable_function_calls_a_volatile_one(module_db):
     functions = module_db.execute(FUNCTIONS).fetchall()
     stable = [each for each in functions if each.marking != "v"]
     volatile = {each[:2] for each in functions} - {each[:2] for each in stable}
-    assert calls("SELECT reel.create_run('r'), random(), abs(1)") & volatile == {
+    assert calls(
+        "PERFORM reel.create_run('r'), 'reel.remove_run(r)'; EXECUTE 'SELECT random(), abs(1)'"
+    ) & volatile == {
         ("reel", "create_run"),
         ("pg_catalog", "random"),
     }
