@@ -100,6 +100,12 @@ def test_a_timeline_reads_back_to_the_frame(module_db, ids, kept, tmp_path, chos
     assert kept(f"cut{suffix}") == clips
 
 
+def test_fcpxml_is_an_output_and_an_input(module_db, ids, kept, tmp_path):
+    clips = [("drop.mov", 29, 59), ("nondrop.mov", 2000, 2101)]
+    write_clips(module_db, stretches(ids, clips), tmp_path / "cut.fcpxml")
+    assert kept("cut.fcpxml") == clips
+
+
 def test_an_editors_edl(kept, capsys):
     assert kept(
         "film.EDL",
