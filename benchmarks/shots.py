@@ -2,14 +2,18 @@
 
 import json
 
+import numpy as np
+
+from benchmarks._decks import lecture
 from benchmarks._scenedetect import run_python
 from benchmarks._splices import ALL_KINDS, read_frames, splice
 from pgreel.media.analysis import analyze
+from pgreel.media.decoding.frames import THUMBNAIL, resize
 from tests.support.footage import write_video
 
 TOLERANCE = 2
 DETECTORS = ("AdaptiveDetector", "ContentDetector", "HashDetector", "HistogramDetector")
-# Single takes that had no part in developing the detector.
+# Single takes that the classifiers were not fitted on.
 HELD_OUT = (
     "raw/05_default_juggle.mp4",
     "raw/one-by-one-person-detection.mp4",
@@ -42,6 +46,12 @@ def run(bench):
             frames, truth = splice(takes, seed, 50, kinds)
             spliced[write_video(bench.folder / f"{name}{seed}.mp4", frames)] = truth
         compare(f"held-out {name}", spliced)
+    small = [np.array([resize(frame, *THUMBNAIL) for frame in take]) for take in takes]
+    lectures = {seed: lecture(seed, small) for seed in range(1000, 1000 + bench.scaled(30))}
+    compare(
+        "held-out lectures",
+        {write_video(bench.folder / f"{seed}.mp4", frames, 8): truth for seed, (frames, truth) in lectures.items()},
+    )
 
 
 def compare(title, truths):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import av
 
-from pgreel.media.shots.thumbnails import Glance
+from pgreel.media.shots.thumbnails import Thumbnail
 
 MARGIN = 20
 """Frames between a shot's ends and its outer keyframes."""
@@ -22,16 +22,16 @@ _HELD_EXTRAS = 16
 class Candidate:
     """A frame that is held because it may become a keyframe."""
 
-    glance: Glance
+    thumbnail: Thumbnail
     source: av.VideoFrame
 
     @property
     def number(self) -> int:
-        return self.glance.number
+        return self.thumbnail.number
 
     @property
     def time_s(self) -> float:
-        return self.glance.time_s
+        return self.thumbnail.time_s
 
 
 def paper_positions(frames: int, duration_s: float) -> list[int]:
@@ -51,27 +51,27 @@ class KeyframePicker:
 
     def __init__(self, emit: Callable[[Candidate], None]) -> None:
         self._emit = emit
-        self._first: Glance | None = None
-        self._black_from: Glance | None = None
+        self._first: Thumbnail | None = None
+        self._black_from: Thumbnail | None = None
         self._spread: list[Candidate] = []  # for the paper's positions, which are known only at the end
         self._extras: list[Candidate] = []
-        self._reference: Glance | None = None  # the picture that the next extra must have moved on from
-        self._emitted: Glance | None = None
+        self._reference: Thumbnail | None = None  # the picture that the next extra must have moved on from
+        self._emitted: Thumbnail | None = None
         self._last_resort: Candidate | None = None
 
     def add(self, candidate: Candidate, *, mixed: bool) -> None:
         """Take a frame. A mixed one shows two shots at once."""
-        glance = candidate.glance
-        if glance.black:
-            self._black_from = self._black_from or glance
+        thumbnail = candidate.thumbnail
+        if thumbnail.black:
+            self._black_from = self._black_from or thumbnail
             return
-        self._first, self._black_from = self._first or glance, None
-        if mixed or (glance.blank and glance.faded):
-            if self._last_resort is None or glance.energy > self._last_resort.glance.energy:
+        self._first, self._black_from = self._first or thumbnail, None
+        if mixed or (thumbnail.blank and thumbnail.faded):
+            if self._last_resort is None or thumbnail.energy > self._last_resort.thumbnail.energy:
                 self._last_resort = candidate
             return
-        self._reference = self._reference or glance
-        self._consider_latest(self._first.number, shown_until_s=glance.time_s)
+        self._reference = self._reference or thumbnail
+        self._consider_latest(self._first.number, shown_until_s=thumbnail.time_s)
         self._spread.append(candidate)
         self._thin(self._first.number)
 
@@ -80,8 +80,10 @@ class KeyframePicker:
         if not self._spread or self._reference is None:
             return
         latest = self._spread[-1]
-        if shown_until_s - self._reference.time_s > _EXTRA_EVERY_S and latest.glance.has_moved_on_from(self._reference):
-            self._reference = latest.glance
+        if shown_until_s - self._reference.time_s > _EXTRA_EVERY_S and latest.thumbnail.has_moved_on_from(
+            self._reference
+        ):
+            self._reference = latest.thumbnail
             self._extras.append(latest)
         if len(self._extras) > _HELD_EXTRAS:  # So many will also serve for the paper's positions among them.
             oldest = self._extras.pop(0)
@@ -110,12 +112,12 @@ class KeyframePicker:
             if (
                 candidate in papers
                 or last is None
-                or (next_s - last.time_s > _WIDEST_GAP_S and candidate.glance.has_moved_on_from(last))
+                or (next_s - last.time_s > _WIDEST_GAP_S and candidate.thumbnail.has_moved_on_from(last))
             ):
                 self._give(candidate)
 
     def _give(self, candidate: Candidate) -> None:
-        self._emitted = candidate.glance
+        self._emitted = candidate.thumbnail
         self._emit(candidate)
 
     def _nearest(self, number: int) -> Candidate:

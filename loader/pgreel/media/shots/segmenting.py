@@ -10,8 +10,8 @@ from pgreel.media.decoding.frames import VideoFrame
 from pgreel.media.footage import GivenShot, Shot
 from pgreel.media.shots.cuts import CutFinder
 from pgreel.media.shots.keyframes import Candidate, KeyframePicker
-from pgreel.media.shots.thumbnails import Glance
-from pgreel.media.shots.transitions import Boundary, TransitionFinder
+from pgreel.media.shots.thumbnails import Boundary, Thumbnail
+from pgreel.media.shots.transitions import TransitionFinder
 
 _CANDIDATE_EVERY_S = 0.155  # Every fourth frame at 24 or 25 a second and every fifth at 30: both divide the margin.
 
@@ -24,7 +24,7 @@ class Segmenter:
         self._emit = emit
         self._picker = KeyframePicker(emit)
         self._start = Boundary(0, 0.0)
-        self._last_held: Glance | None = None
+        self._last_held: Thumbnail | None = None
 
     def see(self, frame: VideoFrame) -> None:
         raise NotImplementedError
@@ -32,11 +32,16 @@ class Segmenter:
     def finish(self, frame_count: int, end_s: float) -> None:
         raise NotImplementedError
 
-    def _hold(self, frame: VideoFrame, glance: Glance, *, starts_shot: bool) -> Candidate | None:
+    def _hold(self, frame: VideoFrame, thumbnail: Thumbnail, *, starts_shot: bool) -> Candidate | None:
         last = self._last_held
-        if starts_shot or last is None or last.black != glance.black or frame.time_s - last.time_s > _CANDIDATE_EVERY_S:
-            self._last_held = glance
-            return Candidate(glance, frame.screen.lighten(frame.source))
+        if (
+            starts_shot
+            or last is None
+            or last.black != thumbnail.black
+            or frame.time_s - last.time_s > _CANDIDATE_EVERY_S
+        ):
+            self._last_held = thumbnail
+            return Candidate(thumbnail, frame.screen.lighten(frame.source))
         return None
 
     def _end_shot(self, end: Boundary, name: str | None = None) -> None:
@@ -58,21 +63,22 @@ class DetectedShots(Segmenter):
 
     def see(self, frame: VideoFrame) -> None:
         self._frames.append(frame)
-        for glance, is_cut in self._cuts.push(Glance(frame)):
-            self._take(glance, is_cut)
+        for thumbnail, is_cut in self._cuts.push(Thumbnail(frame)):
+            self._take(thumbnail, is_cut)
 
     def finish(self, frame_count: int, end_s: float) -> None:
-        for glance, is_cut in self._cuts.finish():
-            self._take(glance, is_cut)
+        for thumbnail, is_cut in self._cuts.finish():
+            self._take(thumbnail, is_cut)
+        self._transitions.finish(end_s)
         self._settle(math.inf)
         for boundary in [*self._boundaries, Boundary(frame_count, end_s)]:
             self._end_shot(boundary)
 
-    def _take(self, glance: Glance, is_cut: bool) -> None:
-        self._transitions.push(glance, is_cut)
-        if candidate := self._hold(self._frames.popleft(), glance, starts_shot=is_cut):
+    def _take(self, thumbnail: Thumbnail, is_cut: bool) -> None:
+        self._transitions.push(thumbnail, is_cut)
+        if candidate := self._hold(self._frames.popleft(), thumbnail, starts_shot=is_cut):
             self._candidates.append(candidate)
-            self._settle(glance.time_s)
+            self._settle(thumbnail.time_s)
 
     def _settle(self, now_s: float) -> None:
         boundaries, settled_s = self._transitions.settle(now_s)
@@ -102,7 +108,7 @@ class GivenShots(Segmenter):
         if starts_shot := shot is not self._current:
             self.finish(frame.number, frame.time_s)
             self._current, self._start = shot, Boundary(frame.number, frame.time_s)
-        if shot and (candidate := self._hold(frame, Glance(frame), starts_shot=starts_shot)):
+        if shot and (candidate := self._hold(frame, Thumbnail(frame), starts_shot=starts_shot)):
             self._picker.add(candidate, mixed=False)
 
     def finish(self, frame_count: int, end_s: float) -> None:

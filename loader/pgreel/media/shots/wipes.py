@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel.media.shots.thumbnails import UNLIKE, Glance
+from pgreel.media.shots.thumbnails import UNLIKE, Thumbnail
 
 WINDOWS = {16: 4, 36: 8, 68: 16}
 """The lengths of window that are searched, and after how many frames each is searched again."""
@@ -20,16 +20,16 @@ _LEAST_FIT = 0.6
 
 
 class Wipe(NamedTuple):
-    frames: Sequence[Glance]
+    frames: Sequence[Thumbnail]
     """From the last frame before it to the first one after."""
     fit: float
     """The share of the picture that changed most just when the edge should have passed."""
 
 
-def find_wipe(window: Sequence[Glance]) -> Wipe | None:
+def find_wipe(window: Sequence[Thumbnail]) -> Wipe | None:
     if len(window) < 6 or window[0].difference(window[-1]) < _LEAST_CHANGE:
         return None
-    pictures = np.array([glance.coarse for glance in window], np.int16)
+    pictures = np.array([thumbnail.coarse for thumbnail in window], np.int16)
     changes = np.abs(np.diff(pictures, axis=0))
     times = (changes[..., 0] + changes[..., 1] + changes[..., 2]).argmax(axis=0).ravel().astype(np.float32)
     shapes = _shapes(*pictures.shape[1:3])
