@@ -42,3 +42,19 @@ def test_an_excluded_folder_also_holds_for_named_files(card):
     """As in a load without paths, which names the collection's files."""
     files = [card / "day/c.mov", card / "day/proxy/c.mov"]
     assert list(find(files, ["Proxy"]).files) == list(find(files, [str(card / "day/proxy")]).files) == files[:1]
+
+
+def test_trash_is_skipped_unless_it_is_named(card):
+    before = names(card)
+    for folder in "#recycle", "day/@Recycle", "$Recycle.Bin", "#snapshot", "Trash/files", "Trash/info", "day/Trash":
+        (card / folder).mkdir(parents=True)
+        (card / folder / "old.mp4").touch()
+    assert names(card) == sorted([*before, "day/Trash/old.mp4"])
+    assert names(card / "#recycle") == ["old.mp4"]
+
+
+@pytest.mark.parametrize("name", ["Z\u00fcrich.mp4", "Zu\u0308rich.mp4"])
+@pytest.mark.parametrize("pattern", ["Z\u00dcRICH*", "Zu\u0308rich*", "z?rich.mp4"])
+def test_exclude_with_accents_in_either_form(tmp_path, name, pattern):
+    (tmp_path / name).touch()
+    assert (names(tmp_path), names(tmp_path, pattern)) == ([name], [])

@@ -1,6 +1,7 @@
 """Finding the videos and stills under the paths that a user names."""
 
 import os
+import unicodedata
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,14 @@ from pathlib import Path
 
 from pgreel.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
-SYSTEM_FOLDERS = {"@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+SYSTEM_FOLDERS = {
+    *("#recycle", "#snapshot", "@eadir", "@sharesnap", "@tmp"),  # Synology
+    *("@recycle", "@recently-snapshot", "@__thumb", "@transcode"),  # QNAP
+    *("$recycle.bin", "recycler", "system volume information"),  # Windows
+    *("network trash folder", "temporary items", "__macosx"),  # macOS
+    *("lost+found", "~snapshot", "#snapshots", "@recycle.bin"),
+}
+"""Trash, snapshots and thumbnails, in lower case. Hidden names, such as .Trashes, are skipped too."""
 
 
 @dataclass
@@ -46,7 +54,7 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
             continue
         for entry in entries:
             path = folder / entry.name
-            if entry.name[0] == "." or entry.name in SYSTEM_FOLDERS or is_excluded(path.relative_to(top), exclude):
+            if _is_system(path) or is_excluded(path.relative_to(top), exclude):
                 continue
             if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a link into a closed folder)
                 # Links wait until last, so that a folder is known by its own name.
@@ -57,11 +65,23 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
                 found.other_suffixes[path.suffix.lower() or "no suffix"] += 1
 
 
+def _is_system(path: Path) -> bool:
+    """The desktop's trash on Linux is known by its content, since a user may also name a folder Trash."""
+    name = path.name.lower()
+    is_trash = name == "trash" and all(os.path.isdir(path / each) for each in ("files", "info"))  # noqa: PTH112
+    return name.startswith(".") or name in SYSTEM_FOLDERS or is_trash
+
+
+def _folded(name: str) -> str:
+    """In lower case, with accents composed: macOS stores them apart from their letters."""
+    return unicodedata.normalize("NFC", name.lower())
+
+
 def is_excluded(path: Path, patterns: Sequence[str]) -> bool:
     """A pattern is tried, in any letter case, on each ending of the path: c.mp4, b/c.mp4, a/b/c.mp4.
 
     One that fits a folder takes all that is in it.
     """
-    globs = [pattern.lower().rstrip("/") + rest for pattern in patterns if pattern.strip("/") for rest in ("", "/*")]
-    endings = (Path(*path.parts[start:]).as_posix().lower() for start in range(len(path.parts)))
+    globs = [_folded(pattern).rstrip("/") + rest for pattern in patterns if pattern.strip("/") for rest in ("", "/*")]
+    endings = (_folded(Path(*path.parts[start:]).as_posix()) for start in range(len(path.parts)))
     return bool(globs) and any(fnmatchcase(ending, glob) for ending in endings for glob in globs)
