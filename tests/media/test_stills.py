@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from pgreel.media.decoding.frames import resize
+from pgreel.media.decoding.metadata.reading import read_metadata
 from pgreel_extension.images.pictures import read_picture
 from pgreel_extension.runtime.errors import InputError
 from support.encoding import apart, follow
@@ -78,7 +79,7 @@ def test_a_large_photo_is_reduced_but_keeps_its_size_and_date(tmp_path):
     found = follow(tmp_path / "a.JPG")
     (keyframe,) = found.keyframes
     assert (keyframe.area, found.frame_rate, found.times) == ((0, 0, 2400, 3200), None, [0])
-    assert found.recorded_at == datetime.fromisoformat("2024-05-06T07:08:09+02:00")
+    assert read_metadata(tmp_path / "a.JPG").recorded_at == datetime.fromisoformat("2024-05-06T07:08:09+02:00")
     assert apart(keyframe.picture, resize(np.rot90(photo, -1), 768, 1024)) < 2
 
 
@@ -95,7 +96,7 @@ def test_heic_in_tiles_and_turned(tmp_path, name, orientation):
     data = path.read_bytes()
     assert b"grid" in data and (b"irot" in data) == (orientation != 1)
     found = follow(path)
-    assert (found.height, found.width, found.recorded_at.year) == (*expected.shape[:2], 2024)
+    assert (found.height, found.width, read_metadata(path).recorded_at.year) == (*expected.shape[:2], 2024)
     assert apart(found.keyframes[0].picture, expected) < 8 and apart(read_picture(data), expected) < 8
     with pytest.raises(InputError, match="image"):
         read_picture(data[: len(data) // 2])

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from pgreel.media.decoding.metadata.reading import read_metadata
 from pgreel.media.decoding.reader import open_video
 from support.encoding import audible_s, beep, encode, follow, two_shots
 from support.footage import take
@@ -106,7 +107,8 @@ def test_the_first_track_that_is_not_silent_is_heard(tmp_path, first, heard):
 
 def test_no_sound(tmp_path):
     found = follow(encode(tmp_path / "a.mp4", two_shots()))
-    assert (found.has_sound, len(found.sound), found.start_timecode, found.recorded_at) == (False, 0, None, None)
+    assert (found.has_sound, len(found.sound), found.start_timecode) == (False, 0, None)
+    assert read_metadata(tmp_path / "a.mp4").recorded_at is None
 
 
 def test_timecode_and_recording_date(tmp_path):
@@ -114,7 +116,8 @@ def test_timecode_and_recording_date(tmp_path):
         video.container.metadata.update(timecode="01:00:10;12", creation_time="2024-05-06T07:08:09Z")
 
     found = follow(encode(tmp_path / "a.mov", two_shots(), rate=Fraction(30000, 1001), prepare=prepare))
-    assert (found.start_timecode, found.recorded_at) == ("01:00:10;12", datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC))
+    assert found.start_timecode == "01:00:10;12"
+    assert read_metadata(tmp_path / "a.mov").recorded_at == datetime(2024, 5, 6, 7, 8, 9, tzinfo=UTC)
 
 
 def test_the_nominal_rate_of_a_phone_that_stutters(tmp_path):

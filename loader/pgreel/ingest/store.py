@@ -35,9 +35,7 @@ KEYFRAME_COLUMNS = {
 
 
 def plan_anew(connection: Connection) -> None:
-    """Before each video. A session keeps its plans, also those of foreign keys, and they read all of a table that
-    was small when they were made.
-    """
+    """Call before each video. Cached plans, also those of foreign keys, scan a table that was small at first."""
     connection.execute("DISCARD PLANS")
 
 
@@ -76,7 +74,6 @@ def insert_video(connection: Connection, collection: str, job: Job, footage: Foo
         frame_rate_numerator=rate.numerator if rate else None,
         frame_rate_denominator=rate.denominator if rate else None,
         start_timecode=footage.start_timecode,
-        recorded_at=footage.recorded_at,
         has_sound=footage.has_sound,
         features=sorted(job.features),
         shots_digest=job.shots_digest,
@@ -121,6 +118,7 @@ def insert_keyframes(
         for each, layout in zip(keyframes, spool.read("layout", frames), strict=True)
     )
     copy_rows(connection, "keyframes", KEYFRAME_COLUMNS, rows)
+    connection.execute("SELECT reel._pack_layouts(%s::bigint[])", [[video_id]])
     pictures = zip(ids, spool.read("picture", frames), strict=True)
     copy_rows(connection, "keyframe_pictures", {"keyframe_id": "int8", "jpeg": "bytea"}, pictures)
     return keyframes

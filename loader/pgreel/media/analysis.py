@@ -24,7 +24,7 @@ KEYFRAME_PIXELS = 640 * 360
 BORDER = 8
 """Pixels left off each side of a keyframe, where capture and compression leave their marks."""
 
-_GLIMPSES = 6
+_BARS_SAMPLES = 6
 _BARS_PIXELS = 640 * 360
 
 
@@ -46,7 +46,7 @@ def analyze(
     if is_still(path):
         return analyze_still(path, on_keyframe, watchers, shots[0].name if shots else None)
     try:
-        with open_video(path, threads, hasty=True, on_progress=on_progress) as video:
+        with open_video(path, threads, fast=True, on_progress=on_progress) as video:
             video.screen.area = _inside_steady_bars(video)
             return _follow(video, on_keyframe, watchers, shots, keyframes)
     except av.FFmpegError as error:
@@ -96,7 +96,6 @@ def _follow(
         frame_count=frame_count,
         frame_rate=video.frame_rate,
         start_timecode=video.start_timecode,
-        recorded_at=video.recorded_at,
         has_sound=video.has_sound,
         shots=segmenter.shots if segmenter else [],
         damage=damage,
@@ -106,9 +105,11 @@ def _follow(
 def _inside_steady_bars(video: Video) -> Box:
     """The area within the bars that frames from all over the video have in common."""
     whole = video.screen.area
+    if video.screen.backdrop == 0:  # Transparent margins would pass for bars.
+        return whole
     size = fit(whole.width, whole.height, _BARS_PIXELS)
     brightest = np.zeros((size[1], size[0], 3), np.uint8)
-    with closing(video.glimpses(_GLIMPSES)) as frames:
+    with closing(video.samples(_BARS_SAMPLES)) as frames:
         for frame in frames:
             brightest = np.maximum(brightest, frame.rgb(*size))
             if not may_have_bars(brightest):  # As a rule, the first frame settles it.
@@ -124,7 +125,7 @@ def _keyframe_picture(screen: Screen, source: av.VideoFrame) -> tuple[Picture, B
     area = _without_border(area)
     size = fit(area.width, area.height, KEYFRAME_PIXELS)
     picture = screen.render(source, area, *size)
-    if (inner := _part(area, inside_bars(picture), size)) != area:
+    if screen.backdrop != 0 and (inner := _part(area, inside_bars(picture), size)) != area:
         trimmed = _without_border(inner)
         across, down = trimmed if inner.width < area.width else area, trimmed if inner.height < area.height else area
         area = Box(across.x, down.y, across.width, down.height)

@@ -4,7 +4,6 @@ Times are seconds from the first shown frame, frame numbers count from 0, and ra
 """
 
 from dataclasses import dataclass
-from datetime import datetime
 from fractions import Fraction
 from typing import Protocol
 
@@ -80,7 +79,6 @@ class Footage:
     frame_rate: Fraction | None
     """None for a still."""
     start_timecode: str | None
-    recorded_at: datetime | None
     has_sound: bool
     shots: list[Shot]
     damage: str | None = None

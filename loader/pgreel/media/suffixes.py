@@ -5,5 +5,7 @@ VIDEO_SUFFIXES = frozenset(
     ".mpeg .mpg .mts .mxf .nut .ogg .ogm .ogv .qt .rm .rmvb .swf .tod .ts .vob .webm .wmv .wtv .y4m".split()
 )
 STILL_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+    {".apng", ".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 )
+RAW_SUFFIXES = frozenset({".arw", ".dng", ".nef"})
+"""Read only when named, since a folder usually has a JPEG of each too."""

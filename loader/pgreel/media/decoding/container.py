@@ -6,14 +6,16 @@ import contextlib
 import itertools
 import statistics
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from fractions import Fraction
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import av
 from av.stream import Disposition
 
+from pgreel.media.decoding.codecs import PictureCodec
+from pgreel.media.decoding.timecodes import at_picture_rate
 from pgreel.media.decoding.timeline import Timeline
 from pgreel.media.decoding.unread import Unread
 from pgreel_extension.runtime.errors import InputError
@@ -23,25 +25,23 @@ Packet: TypeAlias = "av.Packet[Any]"
 # Only formats that hold their own media: a playlist or a concat script would open other files, or the network.
 _FORMATS = (
     "apng,asf,av1,avi,dhav,dv,flv,gif,gxf,h263,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
-    "rm,swf,vc1,vvc,wtv,yuv4mpegpipe,aac,aiff,flac,mp3,wav"
+    "rm,swf,vc1,vvc,webp_anim,wtv,yuv4mpegpipe,aac,aiff,flac,mp3,wav"
 )
 _BACK_TO_BACK = ("asf", "flv", "matroska", "mpeg", "mpegts", "rm")
 _USUAL_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120, 240)]
 _PROBE_BYTES = 32_000_000  # Streams that FFmpeg does not meet while it probes are never read.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-"""PyAV 18, the last for Python 3.11, refuses tags that are not UTF-8. Later ones accept them, and lack the option."""
 
 
 class Container:
     """An open file. Its packets can be read once."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         try:
             self.size = path.stat().st_size
             if not self.size:
                 raise InputError("the file is empty")
-            options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "probesize": str(_PROBE_BYTES)}
-            self._file = av.open(f"file:{path.absolute()}", container_options=options, **_LENIENT_TAGS)
+            self._file = _open(path)
         except OSError as error:
             raise _out_of_reach(error) from None
         except av.FFmpegError:
@@ -57,6 +57,7 @@ class Container:
             self.close()
             raise
         self.sounds = self._own_sounds()
+        self.metadata = self._file.metadata
         rivals = {stream.index for stream in self._file.streams.video if self.may_restart} - {self.video.index}
         self._unread = Unread(path, self.video.index, rivals)
 
@@ -69,7 +70,20 @@ class Container:
             raise InputError("no video stream")
         if not (videos := [stream for stream in videos if stream.codec_context]):
             raise InputError("there is no decoder for its video codec")
+        if self._is_avif:  # It has a still picture too, and its alpha comes after its color.
+            return max(videos, key=lambda each: each.frames)
         return max(videos, key=lambda each: (each.codec_context.width * each.codec_context.height, is_default(each)))
+
+    @property
+    def _is_avif(self) -> bool:
+        return self._file.metadata.get("major_brand") in ("avis", "avif")
+
+    @cached_property
+    def codec(self) -> PictureCodec:
+        """The picture's decoder."""
+        later = [each for each in self._file.streams.video if each.index > self.video.index]
+        alpha = next((each.index for each in later if self._is_avif and each.frames == self.video.frames), None)
+        return PictureCodec(self.video, None if alpha is None else partial(_frames, self._path, alpha))
 
     def _own_sounds(self) -> list[av.AudioStream]:
         """A broadcast has several programs, and each lists its picture before its sound."""
@@ -125,14 +139,9 @@ class Container:
             yield from (value for key, value in holder.metadata.items() if key.lower() == name)
 
     @property
-    def recorded_at(self) -> datetime | None:
-        names = ("com.apple.quicktime.creationdate", "creation_time", "modification_date", "date")
-        for value in self.tags(*names):
-            with contextlib.suppress(ValueError):
-                moment = datetime.fromisoformat(value)
-                if moment.year > 1970:  # A camera without a clock writes the start of an epoch.
-                    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        return None
+    def start_timecode(self) -> str | None:
+        timecode = next(self.tags("timecode"), None)
+        return timecode and at_picture_rate(timecode, self._path, self.format, self.frame_rate)
 
     def is_cut_short(self, slack_s: float) -> bool:
         """Whether the header promises more than there was, once all packets are read."""
@@ -189,6 +198,17 @@ class Container:
             except av.FFmpegError as error:
                 self.error = error.strerror
             return
+
+
+def _open(path: Path) -> av.container.InputContainer:
+    options = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "probesize": str(_PROBE_BYTES)}
+    return av.open(f"file:{path.absolute()}", container_options={**options})
+
+
+def _frames(path: Path, index: int) -> Iterator[av.VideoFrame]:
+    """One video stream's frames, from a reading of their own."""
+    with _open(path) as file:
+        yield from file.decode(next(each for each in file.streams.video if each.index == index))
 
 
 def exact(ratio: Any) -> Fraction:

@@ -1,7 +1,8 @@
-"""Packets to frames with their times, carrying on past damage and keeping an account of it."""
+"""Packets to frames with their times, carrying on past damage and recording it."""
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import av
@@ -20,7 +21,7 @@ class PictureDecoder:
     """Gives frames strictly rising times. Without an origin, the first frame is at time 0."""
 
     def __init__(
-        self, container: Container, threads: int, origin_s: float | None = None, *, hasty: bool = False
+        self, container: Container, threads: int, origin_s: float | None = None, *, fast: bool = False
     ) -> None:
         self._container, self._stream = container, container.video
         self._period_s = float(1 / container.frame_rate)
@@ -35,12 +36,14 @@ class PictureDecoder:
         self._faults = 0
         self._first_fault_s = 0.0
         self.error: str | None = None
-        codec = self._stream.codec_context
+        codec = container.codec.context
         codec.thread_type = "SLICE" if codec.name == "theora" else "AUTO"  # Its frame threads differ after damage.
         # Spare threads keep the cores busy while the caller works on a frame. Each holds frames of its own.
         codec.thread_count = 1 if threads == 1 else min(3 * threads, 16 if codec.width * codec.height < 4e6 else 6)
         codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
-        if hasty and codec.name == "h264":  # Nothing is predicted from these frames, so no error builds up.
+        if fast and codec.name in ("h264", "hevc") and _is_camera_original(container):
+            codec.options["skip_loop_filter"] = "all"
+        elif fast and codec.name == "h264":  # Nothing is predicted from these frames, so no error builds up.
             codec.options["skip_loop_filter"] = "noref"
 
     def decode(self, packet: Packet | None) -> Iterator[Timed]:
@@ -50,7 +53,7 @@ class PictureDecoder:
                 yield from self._timed(self._leaping, is_stray=self._is_stray(self._leaping, frame))
                 self._leaping = None
             if self._last_s is not None and self._time_of(frame) > self._last_s + _STRAY_S:
-                self._leaping = frame  # What follows will show whether to believe it.
+                self._leaping = frame  # The next frame shows whether its timestamp is right.
             else:
                 yield from self._timed(frame)
         if packet is None and self._leaping is not None:
@@ -64,8 +67,8 @@ class PictureDecoder:
                 return []
             self._latest_stamp = packet.pts
         try:
-            return self._stream.decode(packet)
-        except av.EOFError:  # Told of the end twice.
+            return self._container.codec.decode(packet)
+        except av.EOFError:  # The decoder was already flushed.
             pass
         except av.FFmpegError as error:
             self.error = error.strerror
@@ -81,7 +84,7 @@ class PictureDecoder:
     def _timed(self, frame: av.VideoFrame, *, is_stray: bool = False) -> list[Timed]:
         time_s = self.end_s if is_stray else self._time_of(frame)
         if self._last_s is not None and time_s <= self._last_s:
-            if time_s <= self._last_s - _STRAY_S:  # From before some damage, and let go only after later frames.
+            if time_s <= self._last_s - _STRAY_S:  # A frame from before some damage, which the decoder gave late.
                 self._note_fault()
                 return []
             time_s = self._last_s + self._period_s / 10  # Later frames keep their timestamps.
@@ -120,10 +123,21 @@ class PictureDecoder:
         return None
 
 
+def _is_camera_original(container: Container) -> bool:
+    """Large frames, a high bit rate and frequent key frames: deblocking then hardly shows in a reduced picture."""
+    codec, rate = container.video.codec_context, container.frame_rate
+    pixels = codec.width * codec.height
+    if container.format != "mov" or pixels < 1920 * 1080 or (codec.bit_rate or 0) < 0.1 * pixels * rate:
+        return False
+    entries = list(itertools.islice(container.video.index_entries, round(10 * rate)))
+    keys = [number for number, entry in enumerate(entries) if entry.is_keyframe]
+    return all(later - earlier <= 2 * rate + 1 for earlier, later in itertools.pairwise([*keys, len(entries)]))
+
+
 def decode_alone(container: Container, key: Packet) -> list[av.VideoFrame]:
     """The frame of a key packet that a seek led to, if it is whole."""
     try:
-        frames = container.video.decode(key) + container.video.decode(None)
+        frames = container.codec.decode(key) + container.codec.decode(None)
     except av.FFmpegError:
         return []
     return [frame for frame in frames if not frame.is_corrupt]

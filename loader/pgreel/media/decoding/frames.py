@@ -15,7 +15,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from pgreel.media.decoding import tones
+from pgreel.media.decoding import alpha, tones
 from pgreel_extension.images.pictures import Box, Picture
 
 THUMBNAIL = (128, 72)
@@ -62,6 +62,8 @@ class Screen:
         self.width, self.height = self._stored(max(1, round(first.width * stretch)), first.height)
         self.area = Box(0, 0, self.width, self.height)
         """The part that frames show. The one pass narrows it to leave out black bars."""
+        self.backdrop: int | None = None
+        """The level of gray that shows through transparent frames. None ignores alpha."""
         # A scaler is set up for one pair of sizes, which takes longer than using it.
         self._scaler = lru_cache(8)(lambda *_: VideoReformatter())
         self._field_filter = lru_cache(1)(_field_filter)
@@ -71,6 +73,7 @@ class Screen:
 
     def render(self, source: av.VideoFrame, area: Box, width: int, height: int, *, rough: bool = False) -> Picture:
         """An area of a frame at a size. A rough picture averages only a few samples for each pixel."""
+        source = self._flattened(source)
         whole_width, whole_height = round(width * self.width / area.width), round(height * self.height / area.height)
         mapped = tones.needs_mapping(source.color_trc, source.color_primaries)
         size = self._stored(whole_width, whole_height)
@@ -92,11 +95,25 @@ class Screen:
 
     def lighten(self, source: av.VideoFrame) -> av.VideoFrame:
         """The frame itself, or a smaller copy if many like it would not fit in memory."""
+        source = self._flattened(source)
         if sum(plane.buffer_size for plane in source.planes) <= _HELD_BYTES:
             return source
         width, height = fit(source.width, source.height, _HELD_PIXELS)
         layout = "yuv420p10le" if source.format.components[0].bits > 8 else "yuv420p"
         return self._scale(source, width, height, "gbrp" if source.format.is_rgb else layout, Interpolation.AREA)
+
+    def layer(self, source: av.VideoFrame, width: int, height: int) -> alpha.Layer:
+        """A frame with its alpha, as it is stored."""
+        return np.asarray(self._scale(source, width, height, "rgba", _CAREFUL).to_ndarray(), np.uint8)
+
+    def _flattened(self, source: av.VideoFrame) -> av.VideoFrame:
+        """This comes before any scaling, which would mix hidden colors into the edges."""
+        if self.backdrop is None or not alpha.has_alpha(source) or alpha.is_plainly_opaque(source):
+            return source
+        picture = alpha.flatten(self.layer(source, source.width, source.height), self.backdrop)
+        flat = av.VideoFrame.from_ndarray(picture, "rgb24")
+        flat.color_trc, flat.color_primaries = source.color_trc, source.color_primaries
+        return flat
 
     def _scale(self, source: av.VideoFrame, width: int, height: int, layout: str, method: int) -> av.VideoFrame:
         stored = source.format

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,13 @@ from pathlib import Path
 import numpy as np
 from av import AudioStream
 
+from pgreel.media.decoding import alpha
 from pgreel.media.decoding.ahead import ahead
 from pgreel.media.decoding.container import Container, Packet, exact, seconds
 from pgreel.media.decoding.decoder import MAX_FRAME_PIXELS, PictureDecoder, Timed, decode_alone
-from pgreel.media.decoding.frames import Screen, VideoFrame, WatchedFrame
-from pgreel.media.decoding.sound import Samples, SoundDecoder, Stretch, choose_track
+from pgreel.media.decoding.frames import Screen, VideoFrame, WatchedFrame, fit
+from pgreel.media.decoding.sound import Samples, Stretch
+from pgreel.media.decoding.tracks import TrackMixer, Tracks, choose_tracks
 from pgreel.media.footage import SOUND_RATE
 from pgreel_extension.runtime.errors import InputError
 
@@ -25,13 +27,14 @@ _SAME_S = 0.0006  # Matroska rounds times to milliseconds.
 _SOUND_LEAD_S = 1.0  # Its decoder needs a run-up.
 _EARLY_PACKETS = 4096
 _AHEAD_PIXELS = 24_000_000
+_BACKDROP_S = 60.0  # How far to look for something visible, where key frames show too little.
 
 
 class Video:
     """An open video. Opening decodes the first frame, which fixes time 0, the size and the orientation."""
 
     def __init__(
-        self, path: Path, container: Container, threads: int, hasty: bool, on_progress: Callable[[float], None] | None
+        self, path: Path, container: Container, threads: int, fast: bool, on_progress: Callable[[float], None] | None
     ) -> None:
         self.path, self._container, self._threads, self._on_progress = path, container, threads, on_progress
         self._done = 0.0
@@ -39,19 +42,28 @@ class Video:
         self.duration_s = container.duration_s
         """The header's estimate, or 0."""
         self.has_sound = bool(container.sounds)
-        self.start_timecode = next(container.tags("timecode"), None)
-        self.recorded_at = container.recorded_at
+        self.start_timecode = container.start_timecode
         stream = container.video
         width, height = stream.codec_context.width, stream.codec_context.height
         if width * height > MAX_FRAME_PIXELS:
             raise InputError(f"its frames are {width}x{height}; the limit is {MAX_FRAME_PIXELS:,} pixels")
-        self.decoder = PictureDecoder(container, threads, hasty=hasty)
+        self.decoder = PictureDecoder(container, threads, fast=fast)
         self._packets = self._read(container)
         self._early_sound: deque[Packet] = deque(maxlen=_EARLY_PACKETS)
         self._first = self._decode_first()
         self._origin_s = self.decoder.origin_s or 0.0
         self.screen = Screen(self._first[0][0], exact(stream.sample_aspect_ratio))
         self.width, self.height = self.screen.width, self.screen.height
+        if alpha.has_alpha(first := self._first[0][0]):
+            size = fit(first.width, first.height, 640 * 360)
+            self.screen.backdrop = alpha.choose_backdrop(
+                self.screen.layer(each.source, *size) for each in self._spread()
+            )
+
+    def _spread(self) -> Iterator[VideoFrame]:
+        """Key frames from all over the video, and then a few frames a second from its start."""
+        yield from self.samples(6)
+        yield from itertools.islice(self.frames(0, _BACKDROP_S), 1, None, math.ceil(self.frame_rate / 3))
 
     def _read(self, container: Container) -> Iterator[Packet]:
         for packet in container.packets():
@@ -73,17 +85,13 @@ class Video:
         raise InputError("no frame could be decoded" + (f": {reason}" if reason else ""))
 
     @cached_property
-    def _track(self) -> int | None:
-        return choose_track(self.path, self._container)
-
-    def _sound_decoder(self, container: Container, rate: int, channels: int) -> SoundDecoder:
-        stream = next(stream for stream in container.sounds if stream.index == self._track)
-        return SoundDecoder(stream, self._origin_s, rate, channels)
+    def _tracks(self) -> Tracks:
+        return choose_tracks(self.path, self._container)
 
     def play(self, on_sound: Callable[[Stretch], None] | None) -> Generator[WatchedFrame]:
         """Every frame, and the mono sound as it comes, from one reading of the file. It can be called once."""
-        track = self._track if on_sound else None
-        sound = None if track is None else self._sound_decoder(self._container, SOUND_RATE, 1)
+        tracks = self._tracks if on_sound else {}
+        sound = TrackMixer(self._container, tracks, self._origin_s, SOUND_RATE, 1) if tracks else None
         picture = self._container.video.index
 
         def decoded() -> Generator[Timed | Packet | None]:
@@ -91,7 +99,7 @@ class Video:
             for packet in itertools.chain(self._early_sound, self._packets, [None]):
                 if packet is None or packet.stream_index == picture:
                     yield from self.decoder.decode(packet)
-                if packet is None or packet.stream_index == track:
+                if packet is None or packet.stream_index in tracks:
                     yield packet
 
         # With a core to spare, the decoder should not stand still while a frame is looked at.
@@ -107,7 +115,7 @@ class Video:
 
     def frames(self, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[VideoFrame]:
         """The frames whose time lies in a range."""
-        with self._reopen(self._container.video.index, start_s) as (container, packets):
+        with self._reopen([self._container.video.index], start_s) as (container, packets):
             decoder = PictureDecoder(container, self._threads, self._origin_s)
             decoded = itertools.chain.from_iterable(map(decoder.decode, itertools.chain(packets, [None])))
             for number, (source, time_s, duration_s) in enumerate(decoded):
@@ -119,10 +127,10 @@ class Video:
     def sound(self, start_s: float, end_s: float, rate: int = SOUND_RATE, channels: int = 1) -> Samples:
         """Mono or stereo sound as channels × samples, with silence where the file has none."""
         samples = np.zeros((channels, max(0, round((end_s - start_s) * rate))), np.float32)
-        if self._track is None:
+        if not self._tracks:
             return samples
-        with self._reopen(self._track, start_s - _SOUND_LEAD_S) as (container, packets):
-            decoder = self._sound_decoder(container, rate, channels)
+        with self._reopen(self._tracks, start_s - _SOUND_LEAD_S) as (container, packets):
+            decoder = TrackMixer(container, self._tracks, self._origin_s, rate, channels)
             for time_s, heard in itertools.chain.from_iterable(map(decoder.decode, itertools.chain(packets, [None]))):
                 offset = round(time_s * rate) - round(start_s * rate)
                 first, last = max(0, offset), min(samples.shape[1], offset + heard.shape[1])
@@ -132,23 +140,23 @@ class Video:
                     break
         return samples
 
-    def glimpses(self, count: int) -> Generator[VideoFrame]:
+    def samples(self, count: int) -> Generator[VideoFrame]:
         """The first frame, then key frames from about so many places, found without regard to exact times."""
         yield VideoFrame(self._first[0][0], self.screen, 0.0, 0.0)
         with closing(Container(self.path)) as container:
-            container.video.codec_context.thread_count = 1
+            container.codec.context.thread_count = 1
             seen = set()
             for place in sorted(range(count), key=lambda place: abs(2 * place - count)):
                 container.seek(self._origin_s + self.duration_s * (place + 0.5) / count)
-                packet = next(filter(_is_key, _of(container.video.index, self._read(container))), None)
+                packet = next(filter(_is_key, _of([container.video.index], self._read(container))), None)
                 if packet is not None and packet.pos not in seen:
                     seen.add(packet.pos)
                     for source in decode_alone(container, packet):
                         yield VideoFrame(source, self.screen, 0.0, 0.0)
 
     @contextmanager
-    def _reopen(self, stream: int, start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
-        """The file anew, with one stream's packets from the last key packet at or before a time."""
+    def _reopen(self, streams: Collection[int], start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
+        """The file anew, with some streams' packets from the last key packet at or before a time."""
         reordering_s = 0.5 + 4 / self.frame_rate if self._container.lacks_display_times else 0
         stamp_s = self._origin_s + start_s + _SAME_S - reordering_s
         # A seek can land late, so try earlier places. The last resort is to read, without decoding, from the start.
@@ -156,26 +164,26 @@ class Video:
             if stamp_s - lead_s > self._origin_s + _SAME_S:
                 with closing(Container(self.path)) as container:
                     container.seek(stamp_s - lead_s)
-                    packets = _of(stream, container.packets())
+                    packets = _of(streams, container.packets())
                     key = next(filter(_is_key, packets), None)
                     if key is not None and (key_s := _stamp_s(container, key)) is not None and key_s <= stamp_s:
                         yield container, _skip_to(container, itertools.chain([key], packets), stamp_s)
                         return
         with closing(Container(self.path)) as container:
-            yield container, _skip_to(container, _of(stream, container.packets()), stamp_s)
+            yield container, _skip_to(container, _of(streams, container.packets()), stamp_s)
 
 
 @contextmanager
 def open_video(
-    path: Path, threads: int = 1, *, hasty: bool = False, on_progress: Callable[[float], None] | None = None
+    path: Path, threads: int = 1, *, fast: bool = False, on_progress: Callable[[float], None] | None = None
 ) -> Iterator[Video]:
-    """Open a video, or raise InputError. `hasty` lets `play` skip filtering that does not show in a reduced frame."""
+    """Open a video, or raise InputError. `fast` lets `play` skip filtering that does not show in a reduced frame."""
     with closing(Container(path)) as container:
-        yield Video(path, container, threads, hasty, on_progress)
+        yield Video(path, container, threads, fast, on_progress)
 
 
-def _of(stream: int, packets: Iterator[Packet]) -> Iterator[Packet]:
-    return (packet for packet in packets if packet.stream_index == stream)
+def _of(streams: Collection[int], packets: Iterator[Packet]) -> Iterator[Packet]:
+    return (packet for packet in packets if packet.stream_index in streams)
 
 
 def _is_key(packet: Packet) -> bool:

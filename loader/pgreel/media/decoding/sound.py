@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from pgreel.media.decoding.container import Container, Packet, is_default, seconds
+from pgreel.media.decoding.container import Packet, seconds
 
 Samples = NDArray[np.float32]
 Stretch = tuple[float, Samples]
@@ -19,8 +18,6 @@ Stretch = tuple[float, Samples]
 
 _DRIFT_S = 0.08
 _OPENING_DRIFT_S = 0.03  # A fragmented MP4 delays its sound by a gap after the first frame.
-_TRIAL_S = 30.0
-_SILENCE = 0.001  # -60 dB
 
 
 class SoundDecoder:
@@ -77,11 +74,11 @@ class SoundDecoder:
                 samples = np.asarray(part.to_ndarray(), np.float32).reshape(-1, len(names))[first - start :]
                 samples = np.nan_to_num(samples, posinf=0, neginf=0)
                 self._given = self._position
-                yield first / self._rate, _downmix(names, self._channels) @ samples.T
+                yield first / self._rate, downmix(names, self._channels) @ samples.T
 
 
 @cache
-def _downmix(names: tuple[str, ...], channels: int) -> Samples:
+def downmix(names: tuple[str, ...], channels: int) -> Samples:
     """Weights that cannot clip: sides go to their side, the center and unnamed channels to both, the LFE nowhere."""
     weights = np.zeros((2, len(names)), np.float32)
     for index, name in enumerate(names):
@@ -91,30 +88,3 @@ def _downmix(names: tuple[str, ...], channels: int) -> Samples:
             weights[:, index] *= 1 if name in ("FL", "FR") else 0.5**0.5
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-6)
     return weights if channels == 2 else weights.mean(axis=0, keepdims=True)
-
-
-def choose_track(path: Path, container: Container) -> int | None:
-    """The index of the first track, default ones first, that is not silent for its first 30 seconds."""
-    order = [stream.index for stream in sorted(container.sounds, key=lambda stream: not is_default(stream))]
-    if len(order) < 2:
-        return order[0] if order else None
-    heard = set()
-    with contextlib.closing(Container(path)) as trial:
-        decoders = {
-            stream.index: SoundDecoder(stream, seconds(stream.start_time or 0, stream), 8000, 2)
-            for stream in trial.sounds
-        }
-
-        def listen(index: int, packet: Packet | None) -> None:
-            if any(np.abs(samples).max() > _SILENCE for _, samples in decoders[index].decode(packet)):
-                heard.add(index)
-
-        start_s = seconds(trial.video.start_time or 0, trial.video)
-        for packet in trial.packets():
-            if packet.stream_index in decoders:
-                listen(packet.stream_index, packet)
-            if order[0] in heard or trial.reached_s > start_s + _TRIAL_S:
-                break
-        for index in decoders:
-            listen(index, None)
-    return next((index for index in order if index in heard), order[0])
