@@ -150,6 +150,18 @@ def near_miss(seed, takes):
     return np.array(frames)
 
 
+def build(seed, takes):
+    """Thumbnails of one slide that gains its lines one by one, while a pointer moves or the subtitle changes."""
+    random = np.random.default_rng(seed)
+    deck = Deck(random, [take[0] for take in takes])
+    (title, lines, picture), frames, has_subtitles = deck.content(), [], random.random() < 0.4
+    for count in range(min(len(lines), 5) + 1):
+        subtitle = deck.words(random.integers(3, 9)) * has_subtitles
+        page = deck.draw(title, lines[:count], picture, subtitle, pointer=random.integers(50, 400, 2).tolist())
+        frames += [_recorded(page, 70)] * 9
+    return _staged(np.array(frames), takes, random, 0)
+
+
 def _recorded(page, quality):
     page = cv2.imdecode(cv2.imencode(".jpg", page, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
     return cv2.resize(cv2.resize(page, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)

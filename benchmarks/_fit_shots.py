@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks._decks import lecture, near_miss
+from benchmarks._decks import build, lecture, near_miss
 from benchmarks._hard_takes import converted, edit, long_pan, montage, varied
 from benchmarks._splices import ALL_KINDS, read_frames
 from pgreel.media.decoding.frames import THUMBNAIL, resize
@@ -147,6 +147,7 @@ def slide_material(groups):
     yield from ((varied(take, random, 1)[::3], [], False) for take in groups[-1] * 4)
     yield from ((near_miss(seed, takes + groups[-1]), [], False) for seed in range(700))
     yield from ((*lecture(seed, takes, is_bold=True), True) for seed in range(380, 450))
+    yield from ((build(seed, takes), [], False) for seed in range(150))
 
 
 def acted_scenes(data):

@@ -49,3 +49,12 @@ def test_slides_that_fade_into_each_other(tmp_path):
 def test_a_recording_with_one_frame_a_slide(tmp_path):
     frames = [slide(seed) for seed in (0, 1, 2, 3, 3)]
     assert follow(encode(tmp_path / "a.mkv", frames, times=[0, 40, 43, 300, 305])).cuts == [1, 2, 3]
+
+
+def test_added_lines_a_pointer_and_subtitles_are_no_cuts(tmp_path):
+    frames = []
+    for lines in range(1, 5):
+        picture = cv2.circle(slide(1, lines), (300 - 20 * lines, 60), 3, (255, 0, 0), -1)
+        for first in lines - 1, lines:
+            frames += [write(picture.copy(), " ".join(WORDS[first : first + 4]), (110, 206), 0.45, (0, 0, 0))] * 18
+    assert follow(encode(tmp_path / "a.mp4", with_presenter(frames), rate=10)).cuts == []
