@@ -14,7 +14,6 @@ from pgreel.database.connection import Connection, scalar
 from pgreel.ingest.features import outdated_features
 from pgreel.ingest.finding import Found
 from pgreel.ingest.job import Job, Outcome, Result, Stamp, fingerprint
-from pgreel.ingest.missing import is_absent
 from pgreel.ingest.store import clear_path
 from pgreel.media.footage import GivenShot
 
@@ -45,8 +44,6 @@ class Planner:
         """
         jobs, outcomes = [], [Outcome(path, Result.failed, reason) for path, reason in found.unreadable.items()]
         for path, folder in found.files.items():
-            if path in self._by_path and is_absent(path):
-                continue  # `report_missing` tells of it.
             if problem := _path_problem(path):
                 outcomes.append(Outcome(path, Result.failed, problem))
             else:
