@@ -169,6 +169,14 @@ def test_the_users_views_work_and_keep_their_settings(upgraded):
         assert scalar(db, "SELECT count(*) FROM my_long_videos") == 3
 
 
+def test_the_default_model_ranks_old_footage_at_once(upgraded):
+    with open_connection(upgraded) as db:
+        assert scalar(db, "SELECT count(*) FROM reel.moment_scores()") == scalar(
+            db, "SELECT count(*) FROM reel.moments"
+        )
+        assert scalar(db, "SELECT bool_and(estimated) AND stddev(standout) > 0 FROM reel.moment_cues")
+
+
 def test_a_load_goes_on_where_the_first_release_stopped(filled, home, tmp_path):
     url = new_database(home, "continued")
     home.new("db", "restore", filled.folder / "backup", "--dsn", url)
@@ -177,6 +185,8 @@ def test_a_load_goes_on_where_the_first_release_stopped(filled, home, tmp_path):
     entered = ["reel.judgments", "reel.examples", "reel.kept_ranges", "reel.sound_labels", "reel.run_results"]
     kept = {table: filled.columns[table] for table in entered}
     assert snapshots.rows(url, kept) == {table: filled.rows[table] for table in kept}
+    with open_connection(url) as db:
+        assert scalar(db, "SELECT bool_or(estimated) FROM reel.moment_cues") is False
     with open_connection(url) as db:
         assert scalar(db, "SELECT count(DISTINCT video_id) FROM reel.moment_scores('taste')") == 4
         db.execute("SELECT reel.train_ranker('taste', 'default')")
