@@ -74,7 +74,14 @@ def upgrade() -> None:
     )
     for table in ("speech", "screen_text"):
         op.create_index(f"{table}_video_id_start_s_idx", table, ["video_id", "start_s"], schema="reel")
-        op.create_index(f"{table}_terms_idx", table, ["terms"], schema="reel", postgresql_using="gin")
+        op.create_index(
+            f"{table}_terms_idx",
+            table,
+            ["terms"],
+            schema="reel",
+            postgresql_using="gin",
+            postgresql_with={"gin_pending_list_limit": 256},
+        )
     op.create_table(
         "topic_words",
         sa.Column(

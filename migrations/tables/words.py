@@ -18,6 +18,9 @@ from sqlalchemy.dialects.postgresql import ARRAY, REAL, TSVECTOR
 from .base import ANALYSTS_WRITE, identity, metadata, part_of
 from .topics import of_topic
 
+_SHORT_PENDING_LIST = {"gin_pending_list_limit": 256}
+"""In kB. Every search reads all of the entries that GIN has not merged yet."""
+
 Table(
     "speech",
     metadata,
@@ -37,7 +40,7 @@ Table(
     Column("terms", TSVECTOR, Computed("reel._terms(text, next_text, language)", persisted=True)),
     CheckConstraint("start_s <= end_s", name="times"),
     Index(None, "video_id", "start_s"),
-    Index(None, "terms", postgresql_using="gin"),
+    Index(None, "terms", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
     comment="A subtitle, or a line that a model transcribed.",
 )
 
@@ -71,7 +74,7 @@ Table(
     Column("terms", TSVECTOR, Computed("reel._terms(text, next_text, NULL::text)", persisted=True)),
     CheckConstraint("start_s <= end_s", name="times"),
     Index(None, "video_id", "start_s"),
-    Index(None, "terms", postgresql_using="gin"),
+    Index(None, "terms", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
     comment="A line of text in the picture, for as long as it stays there.",
 )
 

@@ -52,9 +52,14 @@ def read(path):
         ("film.mp4.fre.sdh.srt", SRT, "utf-16", "fr"),
         ("film.fr-CA.vtt", VTT, "utf-8-sig", "fr"),
         ("film.srt", VTT, "utf-8", None),
+        ("film.srt", SRT, "cp1252", None),
+        ("film.srt", SRT.replace("00:00:01,000", "0:01").replace(",900", ".9"), "utf-8", None),
+        ("film.srt", "\n" * 300_000 + SRT, "utf-8", None),
+        ("film.vtt", VTT.replace("\n\n", "\n \n").replace("00:01.000", "00:01,000"), "utf-8", None),
         ("film.ru.srt", SRT, "utf-8", "ru"),
         ("film.fra.ass", ASS, "utf-8", "fr"),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_files_as_people_save_them(film, name, text, encoding, language):
     film.with_name(name).write_bytes(text.encode(encoding))

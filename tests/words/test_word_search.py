@@ -108,6 +108,7 @@ def test_hits_are_ranked_narrowed_and_fused(db, videos):
     assert hits[0].keyframe_id == videos["en"].keyframe_ids[7]
     assert scalar(db, "SELECT shot_id FROM reel.search_speech('the', k => 1, shot_ids => %s)", [shots[7:]]) == shots[7]
     assert scalar(db, "SELECT count(*) FROM reel.search_speech('search', k => 0)") == 0
+    assert scalar(db, "SELECT shot_id FROM reel.search_speech('the', k => 1)") == shots[0]
     fused = """SELECT shot_id FROM reel.fuse(ARRAY(SELECT h FROM reel.search_speech('search') h),
                                              ARRAY(SELECT h FROM reel.search_speech('house') h), k => 1)"""
     assert scalar(db, fused) == shots[5]

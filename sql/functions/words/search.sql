@@ -5,22 +5,34 @@ RETURNS SETOF reel._mention
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 -- With a LIMIT, the planner would read the table in the hope of early matches.
 SET enable_seqscan = off SET jit = off SET work_mem = '32MB' SET max_parallel_workers_per_gather = 0 AS $$
-BEGIN
+DECLARE
     -- A match that lies wholly in the next line belongs to that line's own row.
-    RETURN QUERY EXECUTE format($query$
-        SELECT line_id, video_id, start_s, %s, $3
-        FROM (SELECT l.*, NOT ts_filter(terms, '{a}') @@ $2 AS spans FROM reel.%I l WHERE terms @@ $2 AND %s OFFSET 0) l
+    template CONSTANT text := $query$
+        SELECT (line_id, video_id, start_s, %s, $3)::reel._mention
+        FROM (SELECT l.*, NOT ts_filter(terms, '{a}') @@ $2 AS spans FROM %s l WHERE terms @@ $2 AND %s OFFSET 0) l
         WHERE NOT (spans AND ts_filter(terms, '{b}') @@ $2)
-        LIMIT $4
-        $query$,
-        CASE kind WHEN 'speech' THEN
-            $s$CASE WHEN spans THEN greatest(next_end_s, end_s) ELSE end_s END,
-               CASE WHEN spans THEN text || ' ' || next_text ELSE text END, source, language, NULL::integer[]$s$
-        ELSE
-            $s$end_s, CASE WHEN spans THEN text || ' ' || next_text ELSE text END, 'screen_text', NULL::text,
-               CASE WHEN spans THEN reel._box_around(box, next_box) ELSE box END$s$
-        END, kind, reel._scope_condition(scope, true))
-    USING scope, query, score, depth;
+        LIMIT $4$query$;
+    fields CONSTANT text := CASE kind WHEN 'speech' THEN
+        $s$CASE WHEN spans THEN greatest(next_end_s, end_s) ELSE end_s END,
+           CASE WHEN spans THEN text || ' ' || next_text ELSE text END, source, language, NULL::integer[]$s$
+    ELSE
+        $s$end_s, CASE WHEN spans THEN text || ' ' || next_text ELSE text END, 'screen_text', NULL::text,
+           CASE WHEN spans THEN reel._box_around(box, next_box) ELSE box END$s$
+    END;
+    condition CONSTANT text := reel._scope_condition(scope, true);
+    mentions reel._mention[];
+BEGIN
+    -- The index lists all rows of a word before it gives any. The first lines have enough of a very common one.
+    IF depth <= 500 AND numnode(query) < 50 THEN
+        EXECUTE format('SELECT ARRAY(%s)', format(template, fields, format('(SELECT * FROM reel.%I ORDER BY line_id LIMIT 1000)', kind), condition))
+        INTO mentions USING scope, query, score, depth;
+    END IF;
+    IF cardinality(mentions) = depth THEN
+        RETURN QUERY SELECT * FROM unnest(mentions);
+    ELSE
+        RETURN QUERY EXECUTE format('SELECT (m).* FROM (%s) found (m)', format(template, fields, format('reel.%I', kind), condition))
+        USING scope, query, score, depth;
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION reel._matching_lines IS 'Up to depth lines that match, by the index, in the videos of the scope. NULL means all.';

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,7 @@ SIZES = {
 """The publisher's revision of each, and its megabytes."""
 
 _archives: dict[bytes, bytes] = {}
+_idle: list[tuple[tuple[bytes, int], Whisper]] = []
 _opening = threading.Lock()
 
 
@@ -119,9 +120,9 @@ class Speech(FileFeature):
         if self._transcribe != "all" and any(t.lines and not t.forced for t in read_subtitles(path, report)):
             return None
         language = language_code(self._language)
-        with voice.spooled_sound(path, report) as sound:
+        with voice.spooled_sound(path, report) as sound, _model(self._network.sha256, threads) as model:
             chances = voice.voice_chances(sound, report)
-            lines = transcribe(_model(self._network.sha256, threads), sound, chances, language, report)
+            lines = transcribe(model, sound, chances, language, report)
         languages = Counter(line.language for line in lines)
         return Track(self._source, self._source, lines, max(languages, key=languages.__getitem__, default=language))
 
@@ -130,11 +131,17 @@ class Speech(FileFeature):
             store_track(connection, video_id, found)
 
 
-@lru_cache(1)
-def _model(sha256: bytes, threads: int) -> Whisper:
+@contextmanager
+def _model(sha256: bytes, threads: int) -> Iterator[Whisper]:
+    """A model for this thread alone, since those of a Dask worker would queue for a shared one."""
     from pgreel.ingest.speech.whisper import Whisper
 
-    return Whisper(_archives[sha256], threads)
+    with _opening:
+        key, model = _idle.pop() if _idle else (None, None)
+    if model is None or key != (sha256, threads):
+        model = Whisper(_archives[sha256], threads)
+    yield model
+    _idle.append(((sha256, threads), model))
 
 
 FEATURE = Speech

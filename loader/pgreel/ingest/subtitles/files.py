@@ -59,8 +59,6 @@ class Folder:
 
 def read_file(file: SubtitleFile) -> "Subtitles":
     """Raises OSError if the file cannot be opened."""
-    import chardet
-
     from pgreel.media.decoding.subtitles import Subtitles, parse
 
     language = next(filter(None, map(language_code, file.tags)), None)
@@ -70,10 +68,21 @@ def read_file(file: SubtitleFile) -> "Subtitles":
     if len(data) > MAX_BYTES:
         subtitles.problem = f"it is larger than the limit of {MAX_BYTES:,} bytes"
     else:
-        guesses = chardet.detect_all(data, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
-        encoding = next((each for each in guesses if language and each["language"] == language), guesses[0])["encoding"]
-        subtitles.cues, subtitles.problem = parse(data.decode(encoding or "utf-8", errors="replace"))
+        subtitles.cues, subtitles.problem = parse(data.decode(_encoding(data, language), errors="replace"))
     return subtitles
+
+
+def _encoding(data: bytes, language: str | None) -> str:
+    """A few accents fit many code pages. The language in the file's name decides then, or else the commonest one."""
+    import chardet
+
+    era = chardet.EncodingEra.MODERN_WEB
+    guesses = chardet.detect_all(data, ignore_threshold=True, encoding_era=era, max_bytes=MAX_BYTES)
+    close = [each for each in guesses if each["confidence"] >= guesses[0]["confidence"] / 2]
+    best = max(
+        close, key=lambda each: (bool(language) and each["language"] == language, each["encoding"] == "Windows-1252")
+    )
+    return best["encoding"] or "utf-8"
 
 
 def language_code(tag: str | None) -> str | None:

@@ -23,7 +23,9 @@ _MARKUP = re.compile(r"\\\{(?:\{\})?|\\\}|\{[^{}]*\}|\\[Nnh]")
 _PLAIN = {r"\{": "{", r"\{{}": "{", r"\}": "}", r"\N": "\n", r"\n": "\n", r"\h": " "}
 _ENTITY = re.compile(r"&#?\w+;")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u2060\ufeff]")
-_VTT_CUE = re.compile(r"(?:.*\n)?(?:\d+:)?\d+:\d+\.\d+[ \t]*-->[ \t]*(?:\d+:)?\d+:\d+\.\d+")
+_TIME = r"(?:(\d{1,3}):)?(\d\d?):(\d\d?)(?:[.,](\d{1,3}))?"
+_TIMES = re.compile(rf"(?m)^[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}\b.*")
+_VTT_CUE = re.compile(r"(?m)^\d+:\S+ --> .*\n(?:[ \t]+\n)?(?:(?!.*-->).*\S.*\n)*")
 
 
 class Cue(NamedTuple):
@@ -72,13 +74,12 @@ def parse(text: str) -> tuple[list[Cue], str | None]:
     if not text:
         return [], None
     format = "ass" if re.search(r"(?im)^\[(script info|events)\]", text) else "srt"
+    if format == "srt":
+        damaged = [line for line in text.splitlines() if "-->" in line and not _TIMES.match(line)]
+        text = _TIMES.sub(_regular_times, text)
     if text.startswith("WEBVTT"):
         # FFmpeg ends silently at the first block that it does not know, where a browser skips it.
-        blocks = [block for block in re.split(r"\n{2,}", text) if "-->" in block]
-        damaged = [block for block in blocks if not _VTT_CUE.match(block)]
-        format, text = "webvtt", "\n\n".join(["WEBVTT", *filter(_VTT_CUE.match, blocks)])
-    elif format == "srt":
-        damaged = [line for line in text.splitlines() if "-->" in line and not _VTT_CUE.search(line.replace(",", "."))]
+        format, text = "webvtt", "\n".join(["WEBVTT\n", *_VTT_CUE.findall(f"{text}\n")])
     cues: list[Cue] = []
     with suppress(av.FFmpegError), av.open(io.BytesIO(f"{text}\n".encode()), "r", format=format) as file:
         for packet in file.demux():
@@ -86,6 +87,12 @@ def parse(text: str) -> tuple[list[Cue], str | None]:
     if damaged:
         return cues, f"{len(damaged)} cue(s) have no valid times, first {damaged[0][:60]!r}"
     return cues, None if cues or format == "webvtt" else "it holds no SRT, WebVTT or ASS cues"
+
+
+def _regular_times(found: re.Match[str]) -> str:
+    """Hand-made files leave out hours or milliseconds, which FFmpeg refuses or misreads."""
+    parts = found.groups("0")
+    return " --> ".join(f"{h:0>2}:{m:0>2}:{s:0>2}.{ms:0<3}" for h, m, s, ms in (parts[:4], parts[4:]))
 
 
 def _cues(packet: Packet, origin_s: float) -> Iterator[Cue]:
