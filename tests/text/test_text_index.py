@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
+from pgreel_extension.runtime.errors import InputError
 from pgreel_extension.text import packs, scan
 from pgreel_extension.text.confidence import Classifier, reference
 from support.text_rows import add_described_video
@@ -109,6 +110,11 @@ def test_the_index_is_listed_measured_renewed_and_dropped(module_admin, stored):
     assert indexes.drop(module_admin, "text") and listed() == ("not needed", None, None)
     indexes.build(module_admin, "text")
     assert listed() == ("ready", "packs", 0)
+
+
+def test_a_vector_of_another_length_is_refused():
+    with pytest.raises(InputError, match="768 numbers"):
+        scan.shortlist([], [Classifier(np.ones(4, np.float32), 0)], [], 5)
 
 
 def test_an_empty_database_has_no_hits(db):

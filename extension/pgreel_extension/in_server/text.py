@@ -6,6 +6,7 @@ from typing import Any
 
 from pgreel_extension.in_server.backend import computing
 from pgreel_extension.in_server.networks import stored_bytes, stored_session
+from pgreel_extension.runtime.errors import InputError
 from pgreel_extension.text import siglip
 from pgreel_extension.text.confidence import PROMPT, phrase_classifier, place_classifiers
 
@@ -22,7 +23,9 @@ def classifiers_of(phrases: Sequence[str], negatives: Sequence[bool]) -> list[tu
 
 
 def place_classifier(place: str) -> tuple[list[float], float, bool]:
-    weights, bias = place_classifiers()[place]
+    if place not in (known := place_classifiers()):
+        raise InputError(f"there is no place {place!r}; choose from {', '.join(known)}")
+    weights, bias = known[place]
     return weights.tolist(), bias, False
 
 

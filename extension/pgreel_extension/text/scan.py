@@ -31,6 +31,8 @@ def shortlist(
     best = BestShots(count, shot_ids)
     if best.wants_none:
         return []
+    if any(np.shape(each.weights) != (WIDTH,) for each in (*positives, *negatives)) or not positives:
+        raise InputError(f"the text index takes at least one positive vector, and vectors of {WIDTH} numbers")
     queries = _queries([*positives, *negatives])
     scratch = np.empty(PER_PACK, np.uint64), np.empty((3, PER_PACK), np.float32)
     found = np.zeros(0, CANDIDATE)

@@ -55,7 +55,7 @@ COMMENT ON FUNCTION reel._phrase_confidences IS
 
 CREATE OR REPLACE FUNCTION reel._text_shots(classifiers reel._phrase_classifier[], scope reel._scope, depth bigint, k integer)
 RETURNS reel._match[]
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     matches reel._match[];
 BEGIN
@@ -72,26 +72,26 @@ BEGIN
     RETURN matches;
 END
 $$;
-COMMENT ON FUNCTION reel._text_shots IS 'Score every keyframe in the scope, and give the k best shots among the best depth keyframes. NULL means all.';
+COMMENT ON FUNCTION reel._text_shots IS 'Score every keyframe in the scope, and give the k best shots among the best depth keyframes.';
 
 CREATE OR REPLACE FUNCTION reel._scanned_text_shots(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
 RETURNS reel._match[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- Keeping only the best keyframes is much cheaper than grouping all of them by shot.
     matches CONSTANT reel._match[] := reel._text_shots(classifiers, scope, 1000 + 10::bigint * k, k);
 BEGIN
-    RETURN CASE WHEN cardinality(matches) < k THEN reel._text_shots(classifiers, scope, NULL, k) ELSE matches END;
+    RETURN CASE WHEN cardinality(matches) < k THEN reel._text_shots(classifiers, scope, 1e18::bigint, k) ELSE matches END;
 END
 $$;
 COMMENT ON FUNCTION reel._scanned_text_shots IS 'The k shots with the highest confidence, exactly.';
 
 CREATE OR REPLACE FUNCTION reel._indexed_text_shots(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
 RETURNS reel._match[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET max_parallel_workers_per_gather = 0 AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET max_parallel_workers_per_gather = 0 AS $$
 DECLARE
     unpacked CONSTANT bigint[] := ARRAY(
-        SELECT id FROM unnest(reel._unpacked_text_videos()) id WHERE scope.video_ids IS NULL OR id = ANY (scope.video_ids));
+        SELECT id FROM unnest((SELECT reel._unpacked_text_videos())) id WHERE scope.video_ids IS NULL OR id = ANY (scope.video_ids));
     matches reel._match[] := reel._scanned_text_shots(
         classifiers, (NULL, NULL, reel._text_shortlist(classifiers, scope, 400 + 8 * k)), k);
 BEGIN
@@ -105,7 +105,7 @@ COMMENT ON FUNCTION reel._indexed_text_shots IS 'The k best of the shots that th
 
 CREATE OR REPLACE FUNCTION reel._nearest_text(classifiers reel._phrase_classifier[], scope reel._scope, k integer)
 RETURNS SETOF reel._match
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     -- As an argument of unnest, the search would run once more while the planner estimates its rows.
     matches reel._match[];
