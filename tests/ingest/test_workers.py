@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 
 from pgreel.ingest.workers import Lost, run_all
@@ -32,3 +34,10 @@ def test_the_time_that_a_load_was_paused_is_not_a_hang():
             time.sleep(pauses.pop())
 
     assert dict(run_all(misbehave, ["chatty", "slow"], len, 2, pause, patience_s=2)) == {"chatty": 1, "slow": 1}
+
+
+def test_the_fork_server_ends_with_a_loader_that_had_no_work(tmp_path):
+    """It holds the loader's output open, so reading that to its end would hang."""
+    (tmp_path / "endless.py").write_text("import time; time.sleep(3600)")
+    program = "from pgreel.ingest.workers import warm_up; warm_up('endless'); import time; time.sleep(0.5)"
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, timeout=120) == b""

@@ -90,7 +90,7 @@ def _work(job: Job, plugin: str) -> Outcome | Lost:
 
 
 def _watched(work: Callable[[workers.Report], Outcome]) -> Outcome | Lost:
-    """Work in a thread that is left behind if it falls silent, since a Dask worker may not start processes."""
+    """Work in a thread, and abandon it if it hangs. A Dask worker may not start processes."""
     outcome: futures.Future[Outcome] = futures.Future()
     watchdog, is_abandoned = workers.Watchdog(workers.PATIENCE_S), False
 

@@ -29,7 +29,7 @@ LONGEST_RELATIVE_PATH = 1800
 @dataclass(frozen=True)
 class Request:
     paths: Sequence[Path]
-    """None at all stands for the files that the collection has."""
+    """If empty, the files that the collection already has."""
     collection: str
     features: Sequence[str] | None = None
     shots: Path | None = None

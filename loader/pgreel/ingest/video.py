@@ -1,4 +1,4 @@
-"""A worker's job: one file, from its bytes to one committed transaction."""
+"""A worker's job: decode one file, and store it in one transaction."""
 
 import errno
 from collections import defaultdict
@@ -50,7 +50,7 @@ def load_video(batch: Batch, job: Job, threads: int, report: Report) -> Outcome:
 
 @contextmanager
 def _connection(dsn: str) -> Iterator[Connection]:
-    """A process has as many as it has loaded files at once."""
+    """Reuse an idle connection of this process, or open another."""
     try:
         connection = _idle[dsn].pop()
     except IndexError:

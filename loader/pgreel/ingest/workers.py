@@ -19,7 +19,7 @@ from pgreel_extension.runtime.errors import PgreelError
 
 Task = TypeVar("Task")
 Report = Callable[[float | None], None]
-"""Takes the fraction done, or None before a wait that may rightly be long."""
+"""Takes the fraction done, or None before a step that may take long without being hung."""
 
 PATIENCE_S = 180
 """How long a task that has begun to report its progress may stay silent."""
@@ -37,7 +37,7 @@ class Lost:
 
 
 class Watchdog:
-    """Tells a hung task by its silence. A time in which the watcher stood still, as after Ctrl-Z, does not count."""
+    """Detects a task that has stopped reporting. Time in which this process was paused does not count."""
 
     def __init__(self, patience_s: float) -> None:
         self.reason = f"its worker made no progress for {patience_s:g} seconds"

@@ -33,8 +33,8 @@ BEGIN
     IF cardinality(video_ids) = 0 THEN
         RETURN 0;
     END IF;
-    -- Rows that a person entered refer to footage without ON DELETE CASCADE. So may an analyst's own tables, which
-    -- are not ours to empty: they stop the removal by themselves.
+    -- Rows that a person entered refer to footage without ON DELETE CASCADE. Users' tables in other schemas may
+    -- do the same. They are never emptied here, so their foreign keys stop the removal.
     FOR reference IN
         SELECT child.relname AS what,
                format('FROM %s WHERE %I IN (SELECT %I FROM %s WHERE video_id = ANY ($1))',
@@ -114,9 +114,9 @@ LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     grown regclass;
 BEGIN
-    -- Workers commit without waiting for the disk. This write's commit waits, for theirs too.
+    -- Workers commit asynchronously. This write commits synchronously, which also flushes theirs.
     UPDATE reel.collections c SET loaded_at = now() WHERE c.name = collection;
-    -- The first search should not be planned blind while autovacuum sleeps.
+    -- Analyze now, so that the first search does not have to wait for autovacuum to get a good plan.
     FOR grown IN
         SELECT c.oid FROM reel._tables() t JOIN pg_class c ON c.oid = format('%I.%I', t.schema, t.name)::regclass
         WHERE pg_relation_size(c.oid) / current_setting('block_size')::integer > 1.2 * c.relpages + 8
