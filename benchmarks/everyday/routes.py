@@ -60,6 +60,11 @@ CASES = table(
     Case("POST /topic/remove", before=SPARE, body={"topic": "spare"}),
     "GET /runs",
     Case("POST /runs", body={"run": "judged", "replace": True}),
+    # Screen time
+    "GET /screen-time?topic=thing&collection=default",
+    "GET /videos/{video_id}/sightings?topic=thing",
+    Case("POST /ranges", body={"topic": "thing", "video_id": 1, "ranges": [{"start_s": 0, "end_s": 1, "relevant": True}]}),
+    Case("POST /ranges/undo", body={"range_ids": [1]}),
     # Watching
     "GET /videos/{video_id}/playback",
     "GET /videos/{video_id}/file",

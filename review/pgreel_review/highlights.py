@@ -22,7 +22,7 @@ class Ranking(BaseModel):
 
     async def answer(self, site: Site, request: Request, function: str, **more: Any) -> Response:
         """The rows of a function that ranks moments, with their pictures, and the videos that were left out."""
-        features = await site.value("SELECT reel._search_features('object', %s)", self.topic) if self.topic else []
+        features = await site.value("SELECT reel._sighting_features(%s)", self.topic) if self.topic else []
         features += ["text"] if self.phrase and "text" not in features else []
         left_out = [] if self.video or not features else await site.left_out(features, self.collection)
         named = {"model": self.model, "collection": self.collection, "phrase": self.phrase, "topic": self.topic, **more}

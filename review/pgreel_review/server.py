@@ -24,11 +24,11 @@ from pgreel.database.access import connect, resolve
 from pgreel.database.connection import Connection, is_pooled, scalar, session_settings
 from pgreel.database.server.places import describe
 from pgreel_extension.runtime.errors import PgreelError
-from pgreel_review import browsing, highlights, judging, saving, searching, topics, watching
+from pgreel_review import browsing, highlights, judging, saving, screen_time, searching, topics, watching
 from pgreel_review.guards import Guards
 from pgreel_review.site import Site
 
-ROUTERS = [each.routes for each in (browsing, searching, topics, judging, watching, highlights, saving)]
+ROUTERS = [each.routes for each in (browsing, searching, topics, judging, screen_time, watching, highlights, saving)]
 
 
 def serve(dsn: str | None, port: int, searcher: str | None) -> None:

@@ -10,12 +10,13 @@ import { judgedView } from "./judged.js";
 import { nameOf } from "./names.js";
 import { picture } from "./picture.js";
 import { ACCEPTED_SHOWN, PAGE_SIZE, Queue } from "./queue.js";
+import { screenTimeView } from "./screen_time.js";
 import { allSent } from "./steps.js";
 import { exampleStrip, topicHeading, topicsView } from "./topics.js";
 import { openMatch } from "./viewer.js";
 import { clock, fileName } from "./words.js";
 
-const PARTS = new Map([["accepted", judgedView], ["rejected", judgedView]]);
+const PARTS = new Map([["accepted", judgedView], ["rejected", judgedView], ["time", screenTimeView]]);
 
 export async function judge(values, overview, signal) {
   await allSent(); // Or shots that an earlier view has judged would come again.

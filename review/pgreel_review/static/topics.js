@@ -7,7 +7,7 @@ import { exportButton } from "./export.js";
 import { picture } from "./picture.js";
 import { allSent } from "./steps.js";
 
-const PARTS = [["Judge", undefined], ["Accepted", "accepted"], ["Rejected", "rejected"]];
+const PARTS = [["Judge", undefined], ["Accepted", "accepted"], ["Rejected", "rejected"], ["Screen time", "time"]];
 
 export async function topicsView(overview, signal) {
   const page = (last) => get("topics", { k: PAGE, after: last?.name }, signal);

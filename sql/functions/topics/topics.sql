@@ -53,6 +53,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(format(what, number), ', ')
     FROM (VALUES ('%s judgment(s)', (SELECT count(*) FROM reel.judgments j WHERE j.topic = $1 AND NOT j.imported)),
                  ('an answer key of %s shot(s)', (SELECT count(*) FROM reel.judgments j WHERE j.topic = $1 AND j.imported)),
+                 ('%s judged range(s)', (SELECT count(*) FROM reel.judged_ranges r WHERE r.topic = $1)),
                  ('results in %s run(s)', (SELECT count(*) FROM reel.run_topics r WHERE r.topic = $1))) loss (what, number)
     WHERE number > 0
 $$;
