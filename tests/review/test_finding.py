@@ -30,6 +30,9 @@ def test_footage_without_the_feature_is_left_out_and_named(page, topic, module_d
     page.get_by_role("link", name=topic).click()
     assert len(shots_in(page, ".board")) == 6
     expect(page.locator(".notice")).to_contain_text("--collection 'rows' --features object")
+    page.goto("#highlights")
+    expect(page.locator(".moment").first).to_be_visible()
+    expect(page.locator(".notice")).to_contain_text("without the feature highlights")
 
 
 def test_a_method_for_whole_frames_does_not_follow_into_a_box_search(page, module_db):

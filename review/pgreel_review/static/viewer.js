@@ -90,7 +90,7 @@ function videoDialog(first, match, filters, signal) {
     about.textContent = facts(`Shot ${shot.number}`, clock(shot.start_s), length(shot.end_s - shot.start_s));
     nearby.href = link("browse", { video: video.video_id, from: Math.max(1, shot.number - 4) });
     fill(strip, shot.keyframes.map(keyframeCard));
-    timeline.draw(video.duration_s, [shot, match && { start_s: match.time_s, end_s: match.time_s, kind: "match" }].filter(Boolean));
+    timeline.draw(video.duration_s, [{ start_s: shot.start_s, end_s: shot.end_s }, match && { start_s: match.time_s, end_s: match.time_s, kind: "match" }].filter(Boolean));
   }
 
   function keyframeCard(keyframe) {

@@ -17,3 +17,12 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
           ORDER BY part, m.h_factor DESC) p
 $$;
 COMMENT ON FUNCTION reel._score_curve IS 'Pairs of a time and a score: those of the best moment in each thousandth of a video.';
+
+CREATE OR REPLACE FUNCTION reel._ranking_features(model text, phrase text, topic text) RETURNS text[]
+LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT ARRAY(
+        SELECT 'highlights' WHERE NOT EXISTS (SELECT FROM reel.models m WHERE m.name = model AND m.feature_set <> 'default')
+        UNION SELECT 'text' WHERE phrase IS NOT NULL
+        UNION SELECT unnest(reel._sighting_features(topic)) WHERE topic IS NOT NULL)
+$$;
+COMMENT ON FUNCTION reel._ranking_features IS 'The features that ranking moments needs. A feature set of one''s own is not among them.';

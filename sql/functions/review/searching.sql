@@ -18,7 +18,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     FROM (SELECT f.collection, feature, count(*) AS videos,
                  format('pgreel load%s --features %s', reel._collection_option(f.collection), feature) AS command
           FROM searched f, unnest($1) feature
-          WHERE NOT feature = ANY (f.features)
+          WHERE NOT feature = ANY (f.features) AND ('highlights' <> ALL ($1) OR f.duration_s > 0)  -- A still has no moments.
             AND (feature <> 'speech' OR f.has_sound AND NOT EXISTS (SELECT FROM reel.speech s WHERE s.video_id = f.video_id))
           GROUP BY 1, 2) l
     WHERE $1 = '{speech}' OR EXISTS (SELECT FROM searched f WHERE f.features @> $1)
