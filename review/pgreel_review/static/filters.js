@@ -15,7 +15,7 @@ export const filtersOf = ({ method, collection, place }) =>
 export function methodOf(values, overview) {
   const searched = overview.collections.filter(({ name }) => name === (values.collection ?? name));
   const loaded = ({ feature }) => !feature || searched.some(({ features }) => features?.includes(feature));
-  const preferred = values.whole && !values.box ? ["frame", "color", "layout"] : ["object", "color", "layout"];
+  const preferred = values.whole && !values.box ? ["frame", "object", "layout"] : ["object", "color", "layout"];
   return values.method ?? preferred.find((name) => loaded(overview.methods.find((each) => each.name === name)));
 }
 
