@@ -43,5 +43,5 @@ export function searchFilters(values, overview, change) {
 
 /** Says which videos a search had to leave out, and how to add what they lack. */
 export const leftOutNotice = (leftOut) =>
-  leftOut?.length > 0 && notice(leftOut.map(({ collection, videos, feature, command }) =>
-    h("span.left-out", null, `Left out: ${count(videos, "video")} of “${collection}” without the feature ${feature}. Add it with `, h("code", null, command))));
+  leftOut?.length > 0 && notice(leftOut.map(({ collection, videos, features, command }) =>
+    h("span.left-out", null, `Left out: ${count(videos, "video")} of “${collection}” without the feature ${features.join(" or ")}. Add it with `, h("code", null, command))));

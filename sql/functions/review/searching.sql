@@ -14,13 +14,13 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     WITH searched AS NOT MATERIALIZED (
         SELECT * FROM reel.files f WHERE f.status <> 'failed' AND f.root IS NOT NULL AND ($2 IS NULL OR f.collection = $2)
     )
-    SELECT coalesce(jsonb_agg(l ORDER BY l.collection, l.feature), '[]')
-    FROM (SELECT f.collection, feature, count(*) AS videos,
-                 format('pgreel load%s --features %s', reel._collection_option(f.collection), feature) AS command
+    SELECT coalesce(jsonb_agg(l ORDER BY l.collection), '[]')
+    FROM (SELECT f.collection, array_agg(DISTINCT feature) AS features, count(DISTINCT f.video_id) AS videos,
+                 format('pgreel load%s --features %s', reel._collection_option(f.collection), string_agg(DISTINCT feature, ',')) AS command
           FROM searched f, unnest($1) feature
           WHERE NOT feature = ANY (f.features) AND ('highlights' <> ALL ($1) OR f.duration_s > 0)  -- A still has no moments.
             AND (feature <> 'speech' OR f.has_sound AND NOT EXISTS (SELECT FROM reel.speech s WHERE s.video_id = f.video_id))
-          GROUP BY 1, 2) l
+          GROUP BY 1) l
     WHERE $1 = '{speech}' OR EXISTS (SELECT FROM searched f WHERE f.features @> $1)
 $$;
 COMMENT ON FUNCTION reel._left_out IS
