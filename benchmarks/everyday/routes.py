@@ -63,7 +63,9 @@ CASES = table(
     # Screen time
     "GET /screen-time?topic=thing&collection=default",
     "GET /videos/{video_id}/sightings?topic=thing",
-    Case("POST /ranges", body={"topic": "thing", "video_id": 1, "ranges": [{"start_s": 0, "end_s": 1, "relevant": True}]}),
+    Case(
+        "POST /ranges", body={"topic": "thing", "video_id": 1, "ranges": [{"start_s": 0, "end_s": 1, "relevant": True}]}
+    ),
     Case("POST /ranges/undo", body={"range_ids": [1]}),
     # Watching
     "GET /videos/{video_id}/playback",

@@ -22,9 +22,8 @@ class Ranking(BaseModel):
 
     async def answer(self, site: Site, request: Request, function: str, **more: Any) -> Response:
         """The rows of a function that ranks moments, with their pictures, and the videos that were left out."""
-        needed = "SELECT reel._ranking_features(%s, %s, %s)"
-        features = await site.value(needed, self.model, self.phrase, self.topic)
-        left_out = [] if self.video else await site.left_out(features, self.collection)
+        needed = "reel._ranking_features(%s, %s, %s)", self.model, self.phrase, self.topic
+        features, left_out = ([], []) if self.video else await site.left_out(request, needed, self.collection)
         named = {"model": self.model, "collection": self.collection, "phrase": self.phrase, "topic": self.topic, **more}
         videos = videos_with(features) if left_out else "NULL" if self.video is None else f"'{{{self.video}}}'"
         call = f"{function}({', '.join(f'{name} => %s' for name in named)}, video_ids => {videos})"

@@ -34,8 +34,7 @@ class Undo(BaseModel):
 
 @routes.get("/screen-time")
 async def screen_time(site: Here, request: Request, scope: Annotated[Scope, Query()]) -> Response:
-    features = await site.value("SELECT reel._sighting_features(%s)", scope.topic)
-    left_out = await site.left_out(features, scope.collection)
+    features, left_out = await site.left_out(request, ("reel._sighting_features(%s)", scope.topic), scope.collection)
     call = f"reel._screen_time(%s, %s, {videos_with(features) if left_out else 'NULL'}) || %s"
     return await site.slow_json(request, call, scope.topic, scope.collection, Jsonb({"left_out": left_out}))
 

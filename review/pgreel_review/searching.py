@@ -14,7 +14,7 @@ from pgreel.common.files import written_whole
 from pgreel_extension.runtime.errors import InputError
 from pgreel_review.answers import as_file, as_picture
 from pgreel_review.scratch import make_room, stored
-from pgreel_review.site import Count, Here, Id, Site
+from pgreel_review.site import Call, Count, Here, Id, Site
 
 routes = APIRouter()
 
@@ -56,10 +56,11 @@ class Search(Example):
     place: Literal["indoor", "outdoor"] | None = None
     k: Count
 
-    async def features(self, site: Site) -> list[str]:
+    @property
+    def features(self) -> Call:
         if self.phrase is not None:
-            return [self.within]
-        return await site.value("SELECT reel._search_features(%s, %s)", self.method, self.topic)
+            return "ARRAY[%s]", self.within
+        return "reel._search_features(%s, %s)", self.method, self.topic
 
     def call(self, features: list[str] | None) -> str:
         """The search as an analyst would write it. With `features`, only of the videos that have them."""
@@ -94,8 +95,7 @@ def _literal(value: Any) -> str:
 async def search(site: Here, request: Request, query: Annotated[Search, Query()]) -> Response:
     """Run the very SQL that the page shows. Videos that lack a feature are left out, and reported."""
     query.check_one_of("keyframe", "image", "phrase", "topic")
-    features = await query.features(site)
-    left_out = await site.left_out(features, query.collection)
+    features, left_out = await site.left_out(request, query.features, query.collection)
     # Subtitles are searched without the feature `speech`.
     shown = query.call(features if left_out and features != ["speech"] else None)
     call = shown.replace("%", "%%")

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ import psycopg
 from fastapi import Depends, Request, Response
 from psycopg_pool import AsyncConnectionPool
 from pydantic import Field
+from starlette.requests import ClientDisconnect
 
 from pgreel.database.connection import session_settings
 
@@ -67,19 +68,16 @@ class Site:
             [(text,)] = await cursor.fetchall()
         return _json(text)
 
-    async def left_out(self, features: list[str], collection: str | None) -> list[Any]:
-        return await self.value("SELECT reel._left_out(%s, %s)", features, collection)
+    async def left_out(self, request: Request, features: Call, collection: str | None) -> tuple[list[str], list[Any]]:
+        """The features that an expression gives, and the videos that lack them, by collection."""
+        expression, *arguments = features
+        query = f"SELECT jsonb_build_array(f, reel._left_out(f, %s)) FROM CAST({expression} AS text[]) f"
+        needed, lacking = await _unless_gone(request, _value(self.quick, query, (collection, *arguments)))
+        return needed, lacking
 
     async def slow_json(self, request: Request, expression: str, *parameters: Any) -> Response:
         """Like `json`, on a warm connection. The query is canceled if the page stops waiting for it."""
-        work = asyncio.create_task(_value(self.warm, f"SELECT to_jsonb({expression})::text", parameters))
-        gone = asyncio.create_task(_disconnection(request))
-        try:
-            await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
-            return _json(work.result()) if work.done() else Response(status_code=204)
-        finally:
-            work.cancel()
-            gone.cancel()
+        return _json(await _unless_gone(request, _value(self.warm, f"SELECT to_jsonb({expression})::text", parameters)))
 
 
 async def _site(request: Request) -> Site:
@@ -109,6 +107,18 @@ async def _value(pool: AsyncConnectionPool[Any], query: str, parameters: tuple[A
         cursor = await connection.execute(query, parameters, binary=True)
         row = await cursor.fetchone()
         return None if row is None else row[0]
+
+
+async def _unless_gone(request: Request, query: Coroutine[Any, Any, Any]) -> Any:
+    work, gone = asyncio.create_task(query), asyncio.create_task(_disconnection(request))
+    try:
+        await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not work.done():
+            raise ClientDisconnect
+        return work.result()
+    finally:
+        work.cancel()
+        gone.cancel()
 
 
 async def _disconnection(request: Request) -> None:

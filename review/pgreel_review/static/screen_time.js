@@ -23,7 +23,7 @@ const seconds = (stretches) => stretches.reduce((sum, each) => sum + each.end_s 
 const isSame = (a, b) => a?.video_id === b?.video_id && a?.start_s === b?.start_s && a?.end_s === b?.end_s;
 
 export function screenTimeView(topic, values, overview, signal) {
-  const view = new ScreenTime(topic, values.collection, signal);
+  const view = new ScreenTime(topic, overview.searcher, values.collection, signal);
   view.measure();
   return [
     topicHeading(topic, values, view.figures, collectionFilter(values, overview, (changes) => go("judge", { ...values, ...changes })), view.saver.button),
@@ -50,8 +50,8 @@ class ScreenTime {
   #steps;
   #theater;
 
-  constructor(topic, collection, signal) {
-    Object.assign(this, { topic: topic.name, collection, signal });
+  constructor(topic, searcher, collection, signal) {
+    Object.assign(this, { topic: topic.name, searcher, collection, signal });
     this.saver = new Saver(() => this.found.stretches, `${topic.name} screen time`, "stretch", { whole: true });
     this.#steps = new Steps("ranges", topic);
     this.#player = new Player(signal, {
@@ -154,7 +154,7 @@ class ScreenTime {
       judged.length > 0 && label("Corrections", judged),
       judged.slice(0, LISTED).map((range) => h("div.correction", null,
         row(range, h(range.relevant ? "b.good" : "b.bad", null, range.relevant ? "accepted" : "rejected"), range.judged_by),
-        iconButton("undo", "Take this correction back", () => this.#change(() => post("ranges/undo", { range_ids: [range.range_id] }), range)))));
+        range.judged_by === this.searcher && iconButton("undo", "Take this correction back", () => this.#change(() => post("ranges/undo", { range_ids: [range.range_id] }), range)))));
   }
 
   async #drawVideos() {
