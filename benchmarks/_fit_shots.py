@@ -32,7 +32,7 @@ FILMS = {
 }
 RAW = ("01_dog.mp4", "paluma_jump.mp4")
 HELD_OUT = ("parkour",)
-CAUTION = {"dissolves": 2.5, "slides": 3.0}
+CAUTION = {"dissolves": 2.5, "slides": 2.0}
 """Taken off the log odds, since these events are rarer in footage than here."""
 
 
@@ -115,6 +115,7 @@ def cut_examples(material):
 def dissolve_material(groups):
     random = np.random.default_rng(0)
     yield from edits(groups, 170, ["dissolve"])
+    yield from edits(groups, 30, ["wipe"])  # The wipe finder misses some over fast motion.
     yield from ((varied(take, random), []) for group in groups[:-1] for take in group * 4 if len(take) > 30)
     yield from unedited(groups, (1, 2, 4))
     photos = np.concatenate(groups[-1])

@@ -27,6 +27,7 @@ _HELD = max(GAPS) + 2 * CONTEXT + 1
 _VISIBLE = 14  # Levels of gray.
 _LEAST_PIXELS = 20
 _REACH = 4
+_GRADUAL_ODDS = 2.0  # Slow changes in a still picture are far more often motion than sudden ones are.
 _NEARBY = np.ones((5, 5), np.uint8)
 
 
@@ -83,7 +84,7 @@ class SlideFinder:
             before, after = (self.samples[-1 - CONTEXT - back].thumbnail for back in (gap, 0))
             if before.time_s < self._last_change_s:
                 break
-            if (found := slide_features(self.samples, gap)) and log_odds("slides", found[0]) > 0:
+            if (found := slide_features(self.samples, gap)) and log_odds("slides", found[0]) > (0 if gap == 1 else _GRADUAL_ODDS):
                 frames = [each for each in self._frames if before.number <= each.number <= after.number]
                 return SlideChange(_halfway(frames, found[1]), (before.time_s, after.time_s))
         return None

@@ -36,8 +36,8 @@ def read_metadata(path: Path) -> Metadata:
             tags, timecode = _cleaned(exif.image_tags(image)), None
     else:
         with closing(Container(path)) as container:
-            codec, timecode = container.video.codec_context.codec.canonical_name, container.start_timecode
-            tags = _cleaned(_video_tags(path, container))
+            codec = container.video.codec_context.codec.canonical_name.removesuffix("_anim")
+            tags, timecode = _cleaned(_video_tags(path, container)), container.start_timecode
     if values.recorded_at(tags) is None and (moment := values.date_in_name(path.stem)):
         tags["date_in_file_name"] = moment.isoformat()
     latitude, longitude = values.place(tags) or (None, None)
