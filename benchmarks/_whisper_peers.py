@@ -22,7 +22,7 @@ def ask_peer(peer, paths):
     )
     done = subprocess.run([python, "-P", __file__, peer, *paths], env=environment, capture_output=True, text=True)
     if done.returncode:
-        print(f"{peer} was not run: {done.stderr.splitlines()[-1]}\n{__doc__}")
+        print(f"{peer} was not run: {done.stderr.strip().splitlines()[-1:]}\n{__doc__}")
         return None
     return json.loads(done.stdout)
 

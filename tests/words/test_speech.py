@@ -32,7 +32,7 @@ def test_windows_hold_all_voice_once(stretches):
     chances = chances_of(*stretches)
     windows = voice.windows_of(chances)
     steps = np.concatenate([[], *map(voice.steps_of, windows)])
-    assert all(voice.length(window) <= voice.WINDOW for window in windows) and (np.diff(steps) > 0).all()
+    assert all(len(voice.steps_of(window)) <= voice.WINDOW for window in windows) and (np.diff(steps) > 0).all()
     assert set(np.flatnonzero(chances == 1)) <= set(steps)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pgreel.ingest.speech import voice
-from pgreel.ingest.speech.voice import STEP_S, Span, Window
+from pgreel.ingest.speech.voice import STEP_S, Window
 from pgreel.ingest.speech.whisper import Whisper
 from pgreel.ingest.transcripts import Line, Word
 from pgreel.media.decoding.sound import Samples
@@ -40,22 +40,16 @@ def transcribe(
                 # The model does better on less at a time. What it still cannot make out is taken not to be speech.
                 if len(steps) >= 2 * _SHORTEST_RETRY:
                     middle = voice.quietest(chances[steps], len(steps) // 3, 2 * len(steps) // 3)
-                    retries = [_part(window, 0, middle), _part(window, middle, len(steps))]
+                    retries = [voice.window_of(steps[:middle]), voice.window_of(steps[middle:])]
             else:
                 words = [_placed(word, steps, chances) for word in _off_noises(heard.words, window, chances)]
                 lines += (_line(part, heard.language) for part in _sentences(words))
                 # It sometimes stops at a pause, or at a change of speaker.
                 reached = max(_SHORTEST_RETRY // 4, round(heard.words[-1].end_s / STEP_S))
                 if (chances[steps[reached:]] >= voice.STARTS).sum() > _UNHEARD_STEPS:
-                    retries = [_part(window, reached, len(steps))]
+                    retries = [voice.window_of(steps[reached:])]
             waiting.extendleft(retry for retry in reversed(retries) if voice.has_voice(retry, chances))
     return sorted((line for line in lines if any(map(str.isalnum, line.text))), key=lambda line: line.start_s)
-
-
-def _part(window: Window, start: int, end: int) -> Window:
-    """Some of a window, counted in its own steps."""
-    steps = voice.steps_of(window)[start:end]
-    return [Span(int(run[0]), int(run[-1]) + 1) for run in np.split(steps, 1 + np.flatnonzero(np.diff(steps) > 1))]
 
 
 def _off_noises(words: list[Word], window: Window, chances: NDArray[np.float32]) -> list[Word]:
