@@ -89,10 +89,11 @@ def windows_of(chances: NDArray[np.float32]) -> list[Window]:
         kept[max(0, span.start - MARGIN) : span.end + MARGIN] = True
     steps, windows = np.flatnonzero(kept), []
     while len(steps):
-        stop = WINDOW if len(steps) <= WINDOW else quietest(chances[steps[:WINDOW]], 2 * WINDOW // 3, WINDOW, _LATER)
+        latest = min(WINDOW, len(steps) - _PAUSE)  # The next window should get more than the end of a word.
+        stop = WINDOW if len(steps) <= WINDOW else quietest(chances[steps[:latest]], 2 * WINDOW // 3, latest, _LATER)
         windows.append(window_of(steps[:stop]))
         steps = steps[stop:]
-    return [window for window in windows if has_voice(window, chances)]
+    return [window for window in windows if chances[steps_of(window)].max() >= STARTS]
 
 
 def has_voice(window: Window, chances: NDArray[np.float32]) -> bool:
