@@ -112,7 +112,7 @@ def _inside_steady_bars(video: Video) -> Box:
     with closing(video.samples(_BARS_SAMPLES)) as frames:
         for frame in frames:
             brightest = np.maximum(brightest, frame.rgb(*size))
-            if not may_have_bars(brightest):  # As a rule, the first frame settles it.
+            if not may_have_bars(brightest):  # The first frame usually shows that there are none.
                 return whole
     return _part(whole, inside_bars(brightest), size)
 

@@ -1,6 +1,7 @@
 """A file's date, place, camera, codec and tags."""
 
 from collections.abc import Callable
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,14 @@ class FileMetadata(FileFeature):
 
     def write(self, connection: Connection, video_id: int, found: Any) -> None:
         """A value that the file lacks leaves the stored one, which someone may have entered."""
+        moment = found.recorded_at and found.recorded_at.astimezone(UTC)  # PostgreSQL refuses offsets of 16 hours.
         connection.execute(
             """UPDATE reel.files SET codec = %(codec)s, metadata = %(tags)s,
                    start_timecode = coalesce(%(start_timecode)s, start_timecode),
                    recorded_at = coalesce(%(recorded_at)s, recorded_at), camera = coalesce(%(camera)s, camera),
                    latitude = coalesce(%(latitude)s, latitude), longitude = coalesce(%(longitude)s, longitude)
                WHERE video_id = %(video_id)s""",
-            vars(found) | {"tags": Jsonb(found.tags), "video_id": video_id},
+            vars(found) | {"tags": Jsonb(found.tags), "recorded_at": moment, "video_id": video_id},
         )
 
 

@@ -114,7 +114,7 @@ class Container:
         """The exact rate, or the nominal one if it varies."""
         rates = [rate for rate in (self.video.guessed_rate, self.video.average_rate) if rate and rate < 1000]
         rate = exact(rates[0]) if rates else Fraction(25)
-        if self.format == "mov" and rate != self.video.average_rate:  # FFmpeg's guess fits every frame, however odd.
+        if self.format == "mov" and rate != self.video.average_rate:  # One odd frame can raise FFmpeg's guess.
             stamps = [entry.timestamp for entry in itertools.islice(self.video.index_entries, 300)]
             steps = [later - earlier for earlier, later in itertools.pairwise(stamps) if later > earlier]
             if steps and (usual_rate := 1 / seconds(statistics.median_low(steps), self.video)) < 0.9 * rate:
@@ -127,7 +127,7 @@ class Container:
 
     @property
     def duration_s(self) -> float:
-        """What the header says or suggests; 0 if nothing."""
+        """The duration from the header, or FFmpeg's estimate; 0 if there is neither."""
         if self.format == "avi":  # FFmpeg shortens the duration to fit a truncated file, but not the count.
             return seconds(self.video.frames, self.video)
         return max(0, self._file.duration or 0) / av.time_base
@@ -144,7 +144,7 @@ class Container:
         return timecode and at_picture_rate(timecode, self._path, self.format, self.frame_rate)
 
     def is_cut_short(self, slack_s: float) -> bool:
-        """Whether the header promises more than there was, once all packets are read."""
+        """Whether the file is shorter than its header says, once all packets are read."""
         if self.format == "mov":
             entries = self.video.index_entries
             return len(entries) > 0 and entries[-1].pos + entries[-1].size > self.size
@@ -170,7 +170,7 @@ class Container:
         every = {stream.index: seconds(1, stream) for stream in self._file.streams}
         ticks = own if self.may_restart else every  # Programs differ in clock.
         packets = self._demux()
-        # Timestamps step back by right for an edit list, or where FFmpeg guesses the order of decoding.
+        # Timestamps may rightly step back for an edit list, or where FFmpeg guesses the order of decoding.
         may_step_back = self.format == "mov" or (self.format != "flv" and self.video.codec_context.has_b_frames)
         if self.may_restart or not may_step_back:
             timeline = Timeline(self.video.index, own, float(1 / self.frame_rate), may_leap=self.may_restart)
@@ -193,7 +193,7 @@ class Container:
                 continue
             except IndexError:  # PyAV, after the last packet, if a stream began later than the file.
                 pass
-            except OSError as error:  # The fault of a disk or a network may pass, so keep nothing of this reading.
+            except OSError as error:  # A disk or network error may be temporary, so fail and keep nothing.
                 raise _out_of_reach(error) from None
             except av.FFmpegError as error:
                 self.error = error.strerror

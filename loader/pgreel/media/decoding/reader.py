@@ -24,7 +24,7 @@ from pgreel.media.footage import SOUND_RATE
 from pgreel_extension.runtime.errors import InputError
 
 _SAME_S = 0.0006  # Matroska rounds times to milliseconds.
-_SOUND_LEAD_S = 1.0  # Its decoder needs a run-up.
+_SOUND_LEAD_S = 1.0  # An audio decoder needs earlier packets to settle.
 _EARLY_PACKETS = 4096
 _AHEAD_PIXELS = 24_000_000
 _BACKDROP_S = 60.0  # How far to look for something visible, where key frames show too little.
@@ -156,7 +156,7 @@ class Video:
 
     @contextmanager
     def _reopen(self, streams: Collection[int], start_s: float) -> Iterator[tuple[Container, Iterator[Packet]]]:
-        """The file anew, with some streams' packets from the last key packet at or before a time."""
+        """The file opened again, with some streams' packets from the last key packet at or before a time."""
         reordering_s = 0.5 + 4 / self.frame_rate if self._container.lacks_display_times else 0
         stamp_s = self._origin_s + start_s + _SAME_S - reordering_s
         # A seek can land late, so try earlier places. The last resort is to read, without decoding, from the start.

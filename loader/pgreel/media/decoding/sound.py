@@ -43,7 +43,7 @@ class SoundDecoder:
             time_s = self._due_s if frame.pts is None else frame.pts * self._tick_s - self._origin_s
             form = (frame.format.name, frame.layout.name, frame.sample_rate)
             if form != self._form or abs(time_s - self._due_s) > (_DRIFT_S if self._given else _OPENING_DRIFT_S):
-                # What waits may have leapt ahead by a wrong timestamp, and would shut out all sound up to there.
+                # Drop buffered samples that a wrong timestamp put ahead: they would hide all sound up to there.
                 if self._position <= max(self._given, time_s * self._rate):
                     yield from self._resample(ending=True)
                 self._waiting = av.AudioFifo()

@@ -18,7 +18,7 @@ _HELD_PICTURES, _HELD_SOUNDS = 4, 4096
 
 
 class Timeline:
-    """The picture sets each shift, and the sound follows."""
+    """Shifts the picture's timestamps at each break, and the sound's by the same amount."""
 
     def __init__(self, picture: int, ticks: dict[int, float], period_s: float, *, may_leap: bool) -> None:
         """`ticks` are the units of time of the picture's stream and the sound's, by index."""
@@ -53,7 +53,7 @@ class Timeline:
             return self._shifted(packet)
         last_s, (least_s, most_s) = self._last_s.get(self._picture, stamp_s), self._steps_s
         if next_s is not None and last_s < next_s and not last_s + least_s < stamp_s < next_s - least_s:
-            packet.pts = packet.dts = None  # It alone is out of line, so its neighbors will place it.
+            packet.pts = packet.dts = None  # Only this timestamp is wrong. The decoder derives a new one.
             return packet
         if stamp_s - last_s <= least_s or (stamp_s - last_s >= most_s and not self._is_bridged(last_s, stamp_s)):
             self._shifts_s[self._picture] += self._due_s - stamp_s

@@ -55,7 +55,7 @@ class KeyframePicker:
         self._black_from: Thumbnail | None = None
         self._spread: list[Candidate] = []  # for the paper's positions, which are known only at the end
         self._extras: list[Candidate] = []
-        self._reference: Thumbnail | None = None  # the picture that the next extra must have moved on from
+        self._reference: Thumbnail | None = None  # the picture that the next extra keyframe must differ from
         self._emitted: Thumbnail | None = None
         self._last_resort: Candidate | None = None
 
@@ -85,7 +85,7 @@ class KeyframePicker:
         ):
             self._reference = latest.thumbnail
             self._extras.append(latest)
-        if len(self._extras) > _HELD_EXTRAS:  # So many will also serve for the paper's positions among them.
+        if len(self._extras) > _HELD_EXTRAS:  # With so many, the extras replace the paper's inner positions.
             oldest = self._extras.pop(0)
             opening = [] if self._emitted else [self._nearest(start + MARGIN)]
             for each in [*(each for each in opening if each.number < oldest.number), oldest]:
@@ -124,7 +124,7 @@ class KeyframePicker:
         return min(self._spread, key=lambda each: abs(each.number - number))
 
     def _thin(self, start: int) -> None:
-        """Keep the frames near both ends, and between them drop the one that will be missed least."""
+        """Keep the frames near both ends, and between them drop the one that leaves the smallest gap."""
         numbers = [each.number for each in self._spread]
         inner = [
             index

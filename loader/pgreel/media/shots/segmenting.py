@@ -13,7 +13,7 @@ from pgreel.media.shots.keyframes import Candidate, KeyframePicker
 from pgreel.media.shots.thumbnails import Boundary, Thumbnail
 from pgreel.media.shots.transitions import TransitionFinder
 
-_CANDIDATE_EVERY_S = 0.155  # Every fourth frame at 24 or 25 a second and every fifth at 30: both divide the margin.
+_CANDIDATE_EVERY_S = 0.155  # Every 4th frame at 24 or 25 a second and every 5th at 30, so one falls on MARGIN.
 
 
 class Segmenter:

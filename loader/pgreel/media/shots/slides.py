@@ -84,7 +84,9 @@ class SlideFinder:
             before, after = (self.samples[-1 - CONTEXT - back].thumbnail for back in (gap, 0))
             if before.time_s < self._last_change_s:
                 break
-            if (found := slide_features(self.samples, gap)) and log_odds("slides", found[0]) > (0 if gap == 1 else _GRADUAL_ODDS):
+            if (found := slide_features(self.samples, gap)) and log_odds("slides", found[0]) > (
+                0 if gap == 1 else _GRADUAL_ODDS
+            ):
                 frames = [each for each in self._frames if before.number <= each.number <= after.number]
                 return SlideChange(_halfway(frames, found[1]), (before.time_s, after.time_s))
         return None
