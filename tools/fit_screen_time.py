@@ -33,10 +33,14 @@ def fit(data, dsn, half):
     names = {each: sorted({t.task.name for t in topics if t.task.collection == each}) for each in collections}
     unseen = {name for each in names.values() for name in each[1::2]} if half else set()
     topics += [*material.model_labeled_topics(collections), *material.laid_topics(data, collections, dinov2, siglip)]
-    topics = [each for each in topics if each.task.name not in unseen]
 
-    vectors.fit_whitening(collections, topics, siglip)
-    vectors.fit_kinds(collections, phrases, stored[TOKENIZER], stored[VOCABULARY])
+    seen = [each for each in topics if each.task.name not in unseen]
+    crops = list(vectors.crop_vectors(seen, dinov2, siglip))
+    vectors.fit_whitening(collections, seen, crops)
+    vectors.fit_kinds(collections, crops, phrases, stored[TOKENIZER], stored[VOCABULARY])
+    topics = [
+        each for each in material.add_absences(collections, topics, dinov2, siglip) if each.task.name not in unseen
+    ]
     examples = []
     for topic in topics:
         marked = read_example(topic.task.image, None, topic.task.box, None)

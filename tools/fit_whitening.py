@@ -1,4 +1,4 @@
-"""Fits the whitening of DINOv2's patches that pgreel ships. docs/objects.md names the pictures that it was given.
+"""Fits the whitening of DINOv2's patches that pgreel ships. docs/internals/objects.md names its pictures.
 
 Descriptors made with different whitenings cannot be compared: change `patches.NETWORK` along with the file.
 """

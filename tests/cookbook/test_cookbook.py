@@ -65,6 +65,8 @@ def folder(tmp_path_factory):
         levels = np.repeat([0.1 if name in ("temple", "flower") else 0.001 for name, _ in shots], SHOT_S * SOUND_RATE)
         sound = levels * np.random.default_rng(0).normal(size=len(levels))
         write_video(folder / "tv" / file, [frame for shot in shots for frame in frames_of(*shot)], RATE, sound)
+    cues = "1\n00:00:01,000 --> 00:00:02,000\nZork is next.\n\n2\n00:00:07,000 --> 00:00:09,000\nThanks to Zork!\n"
+    (folder / "tv" / "monday.en.srt").write_text(cues)
     Image.fromarray(frames_of("shapes 9", True)[0]).save(folder / "example.png")
     Image.fromarray(logo()).save(folder / "logo.png")
     return folder
@@ -79,7 +81,6 @@ def db(module_db, module_pgreel, folder):
     (folder / "tv" / "broken.mp4").write_text("no video")
     module_pgreel(*load, status=1)
     db.execute("SELECT reel.add_example('logo', %b, '{230,20,130,80}')", [(folder / "example.png").read_bytes()])
-    db.execute("SELECT reel.train_indoor(threshold => -9)")
     db.execute(SETUP)
     for file, (day, channel, viewers, _) in BROADCASTS.items():
         db.execute("UPDATE reel.files SET recorded_at = %s WHERE relative_path = %s", [f"{day} 12:00Z", file])
@@ -110,8 +111,15 @@ def _(rows):
 def _(rows):
     assert [(row.week, Path(row.path).name, row.seconds) for row in rows] == [
         (datetime.date(2024, 3, 4), "monday.mp4", 4),
+        (datetime.date(2024, 3, 4), "rerun.mp4", 4),
         (datetime.date(2024, 3, 11), "next week.mp4", 8),
     ]
+
+
+@answers("says its name")
+def _(rows):
+    said = [(*place(row), round(row.end_s), row.text) for row in rows]
+    assert said == [(name, 7, 8, "Thanks to Zork!") for name in ("monday.mp4", "rerun.mp4")]
 
 
 @answers("worth")

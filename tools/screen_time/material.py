@@ -1,9 +1,11 @@
 """The keyframes and topics that screen time is fitted on. The ten topics of films.csv are never among them."""
 
 import io
+import itertools
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,8 +14,9 @@ from pgreel_extension.images.pictures import encode_jpeg
 from pgreel_extension.objects.cells import Cells, pack
 from pgreel_extension.objects.patches import embed_keyframe
 from pgreel_extension.objects.second_opinion import read_embedding
+from pgreel_extension.sightings.crops import cut
 from pgreel_extension.sightings.footage import Keyframe
-from pgreel_extension.sightings.signals import picture_of
+from pgreel_extension.sightings.signals import in_shares, picture_of
 from pgreel_extension.text.siglip import embed_picture
 
 _KEYFRAMES = """
@@ -23,6 +26,7 @@ _KEYFRAMES = """
     JOIN reel.object_descriptors d USING (keyframe_id) JOIN reel.text_descriptors t USING (keyframe_id)
     ORDER BY k.video_id, k.time_s"""
 _WORDS = ["Nordia", "Velmox", "Nordex", "Trivant", "KOBALT", "KOSMOS", "Zephyra", "Amberly", "Quint", "Halden"]
+_ids = itertools.count(10**6)
 _BACKDROPS = ("sintel_t", "tears", "bbb_480", "paluma", "01_dog", "05_default")
 
 
@@ -31,6 +35,8 @@ class Item(NamedTuple):
     """The file's name, or what was laid over it."""
     frame: int
     keyframe: Keyframe
+    original: int | None = None
+    """For a keyframe from which the object was removed, the index of the one that it was made from."""
 
 
 class Topic(NamedTuple):
@@ -126,13 +132,46 @@ def laid_topics(data, collections, dinov2, siglip):
         stills += [(name, picture) for picture, _ in laid]
         mark.save(png := io.BytesIO(), "PNG")
         tasks += [("laid", name, png.getvalue(), None), ("laid and boxed", name, encode_jpeg(boxed, 90), box)]
-    collections["laid"] = items = []
-    for number, (name, picture) in enumerate(stills, 10**6):
-        token, grid = embed_keyframe(dinov2, picture)
-        cells, area = Cells.read(pack(picture, grid), grid.shape[1]), [0, 0, *picture.shape[1::-1]]
-        described = cells, token, embed_picture(siglip, picture), encode_jpeg(picture, 60)
-        items.append(Item(name, 0, Keyframe(number, number, number, 0, area, *described)))
+    collections["laid"] = items = [Item(name, 0, _described(picture, dinov2, siglip)) for name, picture in stills]
     return [
         Topic(group, labeled.Task("laid", name, image, box, None), np.array([each.name == name for each in items], int))
         for group, name, image, box in tasks
     ]
+
+
+def add_absences(collections, topics, dinov2, siglip):
+    """Adds each keyframe of a take twice more: with its object painted out, and with another take's in its place.
+
+    The takes nearly always show their object, so without these the setting alone would seem to be proof of it.
+    """
+    items, random = collections["takes"], np.random.default_rng(3)
+    truths = {f"{each.task.name}.mp4": each.task.truth for each in topics if each.task.collection == "takes"}
+    shown = []
+    for index, item in enumerate(items):
+        if box := truths[item.name][item.frame]:
+            shown.append((index, picture_of(item.keyframe.jpeg), in_shares(box, item.keyframe.area).clip(0, 1)))
+    for index, picture, corners in shown:
+        others = [cut(*each[1:])[0] for each in shown if items[each[0]].name != items[index].name]
+        hole = np.zeros(picture.shape[:2], np.uint8)
+        cut(hole, corners)[0][:] = 1
+        erased = cv2.inpaint(picture, cv2.dilate(hole, np.ones((5, 5))), 2, cv2.INPAINT_TELEA)
+        replaced = erased.copy()
+        place = cut(replaced, corners)[0]
+        place[:] = cv2.resize(others[random.integers(len(others))], place.shape[1::-1], interpolation=cv2.INTER_AREA)
+        items += [
+            items[index]._replace(keyframe=_described(each, dinov2, siglip), original=index)
+            for each in (erased, replaced)
+        ]
+
+    def extended(topic):
+        added = [0 if each.name == f"{topic.task.name}.mp4" else -1 for each in items[len(topic.labels) :]]
+        return topic._replace(labels=np.r_[topic.labels, added].astype(int))
+
+    return [extended(each) if each.task.collection == "takes" else each for each in topics]
+
+
+def _described(picture, dinov2, siglip):
+    """A still that no database holds."""
+    token, grid = embed_keyframe(dinov2, picture)
+    cells, area = Cells.read(pack(picture, grid), grid.shape[1]), [0, 0, *picture.shape[1::-1]]
+    return Keyframe(*[next(_ids)] * 3, 0, area, cells, token, embed_picture(siglip, picture), encode_jpeg(picture, 60))

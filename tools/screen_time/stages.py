@@ -1,6 +1,8 @@
 """Fitting the logistic regressions of the decision, each on the keyframes that the stages before it let through."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,21 +15,27 @@ from pgreel_extension.sightings.examining import LEAST_LOG_ODDS
 from pgreel_extension.sightings.model import Stage
 from tools.screen_time import material
 
-GROUPS = {"logos": 2, "things": 1, "more things": 1, "takes": 0.5, "later in takes": 0.5, "more films": 1.5}
+GROUPS = {"logos": 2, "things": 1, "more things": 1, "takes": 0.8, "later in takes": 0.8, "more films": 1.2}
 GROUPS |= {"laid": 0.7, "laid and boxed": 0.7}
 """The weight of each group's positive keyframes together."""
+_FAVORS = {"logos": 2, "takes": 2.5, "later in takes": 2.5}
+"""More weight for some groups' positives. The others were chosen for their look-alikes, and would make it timid."""
 
 # A weight is held to the sign that its signal's meaning gives: + for a similarity, ~ for either.
-_STORED = "+patches,+patches as on itself,~own patches"
-_PIXELS = "+outlines,+intricate outlines,+hues,+colors,+hues of a thing,+colors of a thing"
-_CROP = "+crop,+crop backwards,-surroundings,-only surroundings"
+_STORED = "+patches,+patches as on itself,~own patches,+same setting by DINOv2"
+_PIXELS = "+outlines,+intricate outlines,+hues,+colors,+hues of a thing,+colors of a thing,-unconfirmed setting"
+_CROP = "+crop,+crop backwards,-surroundings,-only surroundings,-unconfirmed crop"
 FAMILIES = {
     "": f"{_STORED},+picture,+picture of a mark,+setting,+same setting,-own picture,~mark,~person,~thing,~vehicle",
     " without SigLIP": f"{_STORED},+patches of a guessed mark,+setting by DINOv2,~guessed mark,~guessed person,~size",
 }
-_LINK = "+link,+link as on itself,+link colors,+link hues,+own"
-_FLOORS = {"stored": -4.5, "pixels": -2.5}
+_LINK = "+patches,+colors,+hues,+own"
+_FLOORS = {"stored": -4.0, "pixels": -2.5}
 _PENALTY = 3.0
+_VANISHING = 0.07
+"""Each link has two made-up ones in which the object is gone, and about one real link in eight is like them."""
+_MADE_UP_SHARE = 0.2
+"""The weight of a keyframe without its object, against that of the real one."""
 
 
 @dataclass
@@ -105,9 +113,16 @@ class Fitting:
             measured = signals.stored_signals(
                 self.examples[number], self.queries[number], batches[topic.task.collection]
             )
-            weight = 200 * GROUPS[topic.group] / positives[topic.group]
+            weight, items = 200 * GROUPS[topic.group] / positives[topic.group], self.collections[topic.task.collection]
             for index in np.flatnonzero(topic.labels >= 0):
-                yield Pair(number, index, topic.labels[index], weight, signals.at(measured, index))
+                share = (
+                    _FAVORS.get(topic.group, 1)
+                    if topic.labels[index]
+                    else 1
+                    if items[index].original is None
+                    else _MADE_UP_SHARE
+                )
+                yield Pair(number, index, topic.labels[index], share * weight, signals.at(measured, index))
 
     def _sample(self, passing, salt):
         """Measuring is slow, so of light and unlikely pairs only some are kept, and those weigh more."""
@@ -122,7 +137,7 @@ class Fitting:
 
     def _pixels(self, pair, picture):
         corners = self.queries[pair.topic].locate(self.keyframe(pair.topic, pair.index).cells)
-        measured, pair.corners = signals.pixel_signals(self.examples[pair.topic], picture, corners)
+        measured, pair.corners = signals.pixel_signals(self.examples[pair.topic], picture, corners, pair.signals)
         pair.signals |= measured
 
     def _crop(self, pair, picture):
@@ -131,16 +146,25 @@ class Fitting:
         pair.signals |= measured
 
     def links(self, everything, verified):
-        """From a true sighting to the doubtful keyframes near it, also across cuts, which give most negatives."""
-        by_place, links = {(pair.topic, pair.index): pair for pair in everything}, []
+        """From a true sighting to the doubtful keyframes near it in its shot, and their copies without the object."""
+        near, links = defaultdict(list), []
+        for pair in everything:
+            original = self.collections[self.topics[pair.topic].task.collection][pair.index].original
+            near[pair.topic, pair.index if original is None else original].append(pair)
         for guide in (pair for pair in verified if pair.label and pair.signals.get("log odds", -1) > 0):
             start = self.keyframe(guide.topic, guide.index)
-            for target in filter(None, (by_place.get((guide.topic, guide.index + step)) for step in (-2, -1, 1, 2))):
-                if (end := self.keyframe(target.topic, target.index)).video_id == start.video_id:
-                    links.append((target, signals.link_signals(start, guide.corners, end)[0]))
+            for index in (guide.index + step for step in (-2, -1, 1, 2)):
+                if near[guide.topic, index] and self.keyframe(guide.topic, index).shot_id == start.shot_id:
+                    for target in near[guide.topic, index]:
+                        end = self.keyframe(target.topic, target.index)
+                        links.append((target, signals.link_signals(start, guide.corners, end)[0]))
         for family in FAMILIES:
             doubtful = [(target, each | {"own": target.signals["log odds" + family]}) for target, each in links]
-            pairs = [Pair(0, 0, target.label, 1, each) for target, each in doubtful if each["own"] <= 1]
+            pairs = [
+                Pair(0, 0, target.label, 1 if target.label else _VANISHING, each)
+                for target, each in doubtful
+                if each["own"] <= 2
+            ]
             self.stages["link" + family] = regression(pairs, _LINK)
             print(f"link{family}: {len(pairs)} pairs, {sum(pair.label for pair in pairs)} positive", flush=True)
 
@@ -174,5 +198,11 @@ class Fitting:
                     pairs.append(
                         Pair(0, 0, int(is_mark and other == name), 1, signals.overlay_signals(example, overlay)[0])
                     )
-        self.stages["overlay"] = regression(pairs, "+overlay,+intricate", -2.0, penalty=0.1)
+        for _, keyframes in groupby(
+            backdrops, lambda each: (each.video_id, each.area)
+        ):  # What stays in place by chance.
+            run = list(keyframes)
+            for overlay in stored_overlays([(each.keyframe_id, each.jpeg) for each in run], run[0].area):
+                pairs += [Pair(0, 0, 0, 5, signals.overlay_signals(each, overlay)[0]) for each in self.examples]
+        self.stages["overlay"] = regression(pairs, "+overlay,+intricate,+overlay's share", -2.0, penalty=0.1)
         print(f"overlay: {len(pairs)} pairs, {sum(pair.label for pair in pairs)} positive", flush=True)

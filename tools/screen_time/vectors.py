@@ -6,6 +6,8 @@ from pgreel_extension.images.marks import read_example
 from pgreel_extension.objects import second_opinion
 from pgreel_extension.objects.patches import unit
 from pgreel_extension.sightings import model
+from pgreel_extension.sightings.crops import Window
+from pgreel_extension.sightings.signals import in_shares
 from pgreel_extension.text.siglip import embed_phrase, open_tokenizer, tokenize
 
 _DIRECTIONS, _RIDGE = 64, 0.005
@@ -20,7 +22,7 @@ _KINDS = {
 }
 
 
-def fit_whitening(collections, topics, siglip):
+def fit_whitening(collections, topics, crops):
     """Half of the weight goes to photographs of the topics' brands, and half to videos, with less for long ones."""
     brands = {each.task.name: each.labels > 0 for each in topics if each.group == "logos"}
     photos = np.array([item.keyframe.embedding for item in collections["logos"]])
@@ -36,17 +38,17 @@ def fit_whitening(collections, topics, siglip):
     )
     variances, directions = np.linalg.eigh((rows * weights[:, None]).T @ rows)
     losses = 1 - 1 / np.sqrt(1 + variances[-_DIRECTIONS:] / _RIDGE)
-    examples = [
-        read_example(t.task.image, None, t.task.box, None) for t in topics if t.group in ("logos", "things", "takes")
-    ]
-    crops = np.mean([second_opinion.embed_crop(siglip, each.picture, each.box) for each in examples], axis=0)
+    crops = np.mean([embedding for _, embedding in crops], axis=0)
     fitted = second_opinion.Whitening(mean, (mean + crops) / 2, (directions[:, -_DIRECTIONS:] * np.sqrt(losses)).T)
     _save(second_opinion.CONSTANTS, fitted)
     second_opinion.whitening.cache_clear()
 
 
-def fit_kinds(collections, phrases, tokenizer, vocabulary):
-    """The kinds come from SigLIP's text tower. A ridge regression copies its verdicts from DINOv2's class token."""
+def fit_kinds(collections, crops, phrases, tokenizer, vocabulary):
+    """The kinds come from SigLIP's text tower. A ridge regression copies its verdicts from DINOv2's class token.
+
+    `crops` are further pairs of a class token and a SigLIP vector, of examples.
+    """
 
     def embed(words):
         tokens = tokenize(opened, f"a photo of {words}")
@@ -54,13 +56,22 @@ def fit_kinds(collections, phrases, tokenizer, vocabulary):
 
     opened = open_tokenizer(tokenizer)
     kinds = np.array([unit(np.mean([embed(each) for each in _KINDS[kind]], axis=0)) for kind in model.KINDS])
-    keyframes = [item.keyframe for items in collections.values() for item in items]
-    tokens = np.array([np.append(each.class_token, 1) for each in keyframes])
-    verdicts = model.kind_probabilities(np.array([each.embedding for each in keyframes]), kinds)
-    copied = np.linalg.solve(tokens.T @ tokens + 0.5 * np.eye(tokens.shape[1]), tokens.T @ verdicts)
-    _save(model.VECTORS, model.Vectors(kinds, tokens[:, :-1].mean(axis=0), copied))
+    pairs = [(item.keyframe.class_token, item.keyframe.embedding) for items in collections.values() for item in items]
+    mean = np.mean([token for token, _ in pairs], axis=0)
+    tokens = np.array([np.append(token, 1) for token, _ in pairs + 3 * crops])
+    verdicts = model.kind_probabilities(np.array([embedding for _, embedding in pairs + 3 * crops]), kinds)
+    copied = np.linalg.solve(tokens.T @ tokens + 2 * np.eye(tokens.shape[1]), tokens.T @ verdicts)
+    _save(model.VECTORS, model.Vectors(kinds, mean, copied))
     model.vectors.cache_clear()
 
 
 def _save(path, arrays):
     np.savez_compressed(path, **{name: value.astype(np.float16) for name, value in arrays._asdict().items()})
+
+
+def crop_vectors(topics, dinov2, siglip):
+    """For each example, DINOv2's class token of its window and SigLIP's vector of its crop."""
+    for topic in topics:
+        marked = read_example(topic.task.image, None, topic.task.box, None)
+        window = Window.around(dinov2, marked.picture, in_shares(marked.box, [0, 0, *marked.picture.shape[1::-1]]))
+        yield window.class_token, second_opinion.embed_crop(siglip, marked.picture, marked.box)

@@ -97,6 +97,11 @@ def box(query: bytes, patches: bytes, columns: int, area: list[int]) -> list[int
     return [x + int(left), y + int(top), math.ceil(right) - int(left), math.ceil(bottom) - int(top)]
 
 
+def opinion(query: bytes) -> list[float] | None:
+    vector = parsed(query).opinion
+    return None if vector is None else whitening().shrunk(vector).tolist()
+
+
 def probes(query: bytes) -> list[str]:
     return [_bit_string(probe) for probe in _first_probes(query)]
 

@@ -6,6 +6,7 @@ A translucent logo is too faint to match in any one keyframe, but is clear in th
 from __future__ import annotations
 
 import io
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,16 @@ class StoredOverlay(NamedTuple):
     box: Sequence[int]
     keyframe_ids: list[int]
 
+    def agreement(self, part: Box, jpeg: bytes, area: Sequence[int]) -> float:
+        """How far a keyframe, which shows that area of the frame, has the edges of a part of the overlay."""
+        edges, own = _edges(jpeg), np.asarray(Image.open(io.BytesIO(self.png), formats=["PNG"]), np.float32) - 128
+        left, top = (
+            math.ceil((self.area[axis] - area[axis]) * edges.shape[1 - axis] / area[2 + axis]) for axis in (0, 1)
+        )
+        inner = part._replace(x=part.x - self.area[0], y=part.y - self.area[1]).scaled(self.area[2:], own.shape[::-1])
+        own, edges = inner.cut(own), inner.cut(edges[top:, left:][: len(own), : own.shape[1]])
+        return _agreement(edges, own * (abs(own) > abs(own).max() / 4)) if edges.shape == own.shape else 0.0
+
 
 @dataclass(eq=False)
 class _Overlay:
@@ -57,34 +68,40 @@ class _Overlay:
     agreements: dict[int, float] = field(default_factory=dict)
 
     def agreement(self, edges: Edges) -> float:
-        """From -1 to 1: how far a keyframe's edges have the overlay's signs. Strong edges count no more than weak."""
-        return float((np.tanh(self.box.cut(edges) / _LEAST_LEVEL) * self.edges).sum() / abs(self.edges).sum())
+        return _agreement(self.box.cut(edges), self.edges)
 
-    def keyframe_ids(self) -> list[int]:
-        """The keyframes that show it. A single doubtful one between two that do counts as well."""
-        values = np.array(list(self.agreements.values()))
-        least = max(_LEAST_AGREEMENT, _SHARE_OF_USUAL * np.sort(values)[-FEWEST_KEYFRAMES])
-        bridged = np.maximum(values, np.minimum(np.r_[0, values[:-1]], np.r_[values[1:], 0]) * (values > 0))
-        return [each for each, value in zip(self.agreements, bridged, strict=True) if value >= least]
+
+def showing(agreements: dict[int, float]) -> list[int]:
+    """Of keyframes in time order, those that show an overlay. A doubtful one between two that do counts as well."""
+    values = np.array([0, *agreements.values(), 0])
+    least = max(_LEAST_AGREEMENT, _SHARE_OF_USUAL * np.sort(values)[-FEWEST_KEYFRAMES:][0])
+    bridged = np.maximum(values[1:-1], np.minimum(values[:-2], values[2:]) * (values[1:-1] > 0))
+    return [each for each, value in zip(agreements, bridged, strict=True) if value >= least]
+
+
+def _agreement(edges: Edges, overlay: Edges) -> float:
+    """From -1 to 1: how far a keyframe's edges have the overlay's signs. Strong edges count no more than weak."""
+    return float((np.tanh(edges / _LEAST_LEVEL) * overlay).sum() / (abs(overlay).sum() + 1e-9))
+
+
+def _edges(jpeg: bytes) -> Edges:
+    image = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+    image.draft("L", image.size)
+    levels = np.asarray(image, np.float32)
+    return cv2.GaussianBlur(levels, (3, 3), 0.6) - cv2.blur(levels, (9, 9))
 
 
 def stored_overlays(jpegs: Iterable[tuple[int, bytes]], area: Sequence[int]) -> Iterator[StoredOverlay]:
     """The overlays in a video's keyframes that show one area of the frame. They come with their ids, in time order."""
-    for overlay in _find((keyframe_id, _gray(jpeg)) for keyframe_id, jpeg in jpegs):
+    for overlay in _find((keyframe_id, _edges(jpeg)) for keyframe_id, jpeg in jpegs):
         Image.fromarray(overlay.picture).save(png := io.BytesIO(), "PNG")
         scaled = (each.scaled(overlay.size, area[2:]) for each in (overlay.around, overlay.box))
         around, box = ([area[0] + x, area[1] + y, width, height] for x, y, width, height in scaled)
-        yield StoredOverlay(png.getvalue(), around, box, overlay.keyframe_ids())
+        yield StoredOverlay(png.getvalue(), around, box, showing(overlay.agreements))
 
 
-def _gray(jpeg: bytes) -> NDArray[np.uint8]:
-    image = Image.open(io.BytesIO(jpeg))
-    image.draft("L", image.size)
-    return np.asarray(image)
-
-
-def _find(pictures: Iterable[tuple[int, NDArray[np.uint8]]]) -> list[_Overlay]:
-    recent: deque[tuple[int, Edges]] = deque(maxlen=2 * _WINDOW)
+def _find(keyframes: Iterable[tuple[int, Edges]]) -> list[_Overlay]:
+    recent: deque[tuple[int, Edges]] = deque(maxlen=3 * _WINDOW)
     found: list[_Overlay] = []
     active: deque[_Overlay] = deque(maxlen=_MOST_ACTIVE)
 
@@ -99,16 +116,15 @@ def _find(pictures: Iterable[tuple[int, NDArray[np.uint8]]]) -> list[_Overlay]:
             active.append(known or overlay)
 
     count = 0
-    for count, (keyframe_id, picture) in enumerate(pictures, 1):
-        levels = picture.astype(np.float32)
-        recent.append((keyframe_id, cv2.GaussianBlur(levels, (3, 3), 0.6) - cv2.blur(levels, (9, 9))))
+    for count, (keyframe_id, edges) in enumerate(keyframes, 1):
+        recent.append((keyframe_id, edges))
         for overlay in active:
-            overlay.agreements[keyframe_id] = overlay.agreement(recent[-1][1])
+            overlay.agreements[keyframe_id] = overlay.agreement(edges)
         if count >= _WINDOW and count % _STRIDE == 0:
             look()
     if count >= FEWEST_KEYFRAMES and (count < _WINDOW or count % _STRIDE):
         look()
-    return [overlay for overlay in found if overlay.keyframe_ids()]
+    return [overlay for overlay in found if showing(overlay.agreements)]
 
 
 def _in_window(window: list[Edges]) -> list[_Overlay]:

@@ -1,7 +1,7 @@
 """SigLIP's opinion on whether a keyframe shows an object: the cosine of the object's crop and the whole keyframe.
 
 Raw vectors mostly tell what kind of picture they come from. Whitening removes that, and leaves what is particular to
-the picture. Its constants are fixed (see tools/fit_second_opinion.py), so a score does not depend on other footage.
+the picture. Its constants are fixed (see tools/fit_screen_time.py), so a score does not depend on other footage.
 """
 
 from __future__ import annotations
@@ -32,12 +32,12 @@ class Whitening(NamedTuple):
     """Orthogonal rows, along which a vector loses as much as their squared length."""
 
     def of_picture(self, vectors: Floats) -> Floats:
-        return self._shrunk(vectors - self.picture_mean)
+        return self.shrunk(vectors - self.picture_mean)
 
     def of_crop(self, vectors: Floats) -> Floats:
-        return self._shrunk(vectors - self.crop_mean)
+        return self.shrunk(vectors - self.crop_mean)
 
-    def _shrunk(self, vectors: Floats) -> Floats:
+    def shrunk(self, vectors: Floats) -> Floats:
         return unit(vectors - vectors @ self.directions.T @ self.directions)
 
 

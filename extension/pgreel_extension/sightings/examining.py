@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from pgreel_extension.images.pictures import Box
 from pgreel_extension.objects.matching import Query
 from pgreel_extension.objects.outlines import Corners
+from pgreel_extension.objects.overlays import StoredOverlay, showing
 from pgreel_extension.objects.patches import BITS, unit
 from pgreel_extension.runtime.threads import side_by_side
 from pgreel_extension.sightings import signals
 from pgreel_extension.sightings.crops import cut, overlap
 from pgreel_extension.sightings.examples import Example
 from pgreel_extension.sightings.footage import FINDING, Findings, Footage, Keyframe
-from pgreel_extension.sightings.model import probability, stage, stages
+from pgreel_extension.sightings.model import stage, stages
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -116,7 +118,7 @@ class Examination:
         picture, with_siglip, results = signals.picture_of(keyframe.jpeg), self._has_siglip(keyframe), []
         for candidate, corners in placed:
             example, model = self._examples[candidate.example], stage("pixels", with_siglip)
-            measured, corners = signals.pixel_signals(example, picture, corners)
+            measured, corners = signals.pixel_signals(example, picture, corners, candidate.signals)
             if (log_odds := model.log_odds(measured := candidate.signals | measured)) >= model.floor:
                 closer, corners = signals.crop_signals(self._network, example, picture, corners, measured)
                 log_odds = stage("crop", with_siglip).log_odds(measured | closer)
@@ -157,11 +159,12 @@ class Examination:
         seen, own = self._seen[guide.keyframe_id], self._seen.get(keyframe.keyframe_id)
         measured, corners = signals.link_signals(guide, seen.corners, keyframe)
         measured["own"] = own.log_odds if own else self._priors[keyframe.keyframe_id]
-        chance = probability(seen.log_odds) * probability(stage("link", self._has_siglip(keyframe)).log_odds(measured))
-        if chance > 0.5:
-            picture, example = signals.picture_of(keyframe.jpeg), self._examples[seen.example]
-            corners = signals.crop_signals(self._network, example, picture, corners, {"outlines": 0})[1]
-        return float(np.log((chance + 1e-9) / (1 - chance + 1e-9))), corners
+        # The weakest link decides. A product of chances would fade along any long shot, however clear each step.
+        log_odds = min(seen.log_odds, stage("link", self._has_siglip(keyframe)).log_odds(measured))
+        if log_odds > 0:
+            model, picture = self._examples[seen.example].window, signals.picture_of(keyframe.jpeg)
+            corners = signals.tighten(self._network, model, picture, corners)[1]
+        return log_odds, corners
 
     def _match_overlays(self) -> None:
         model = stages()["overlay"]
@@ -173,14 +176,24 @@ class Examination:
                 odds = np.array([model.log_odds(measured) for measured, _ in own])
                 best = int(odds[: self._positives].argmax())
                 log_odds, box = odds[best] - np.logaddexp(0, odds[self._positives :].max(initial=-np.inf)), own[best][1]
-                if box is None or log_odds < model.floor:
-                    continue
-                for keyframes in self._fetch(each for each in overlay.keyframe_ids if self._log_odds(each) < log_odds):
-                    for keyframe in keyframes:
-                        corners = (
-                            np.array([[box.y, box.x], [box.y + box.height, box.x + box.width]]) - keyframe.area[1::-1]
-                        )
-                        self._keep(keyframe, log_odds, (corners / keyframe.area[:1:-1]).clip(0, 1), best)
+                if box is not None and log_odds >= model.floor:
+                    self._keep_overlay(overlay, box, log_odds, best)
+
+    def _keep_overlay(self, overlay: StoredOverlay, box: Box, log_odds: float, example: int) -> None:
+        """Count the keyframes that have the very part of the overlay which matched."""
+        agreements = {
+            each.keyframe_id: overlay.agreement(box, each.jpeg, each.area)
+            for keyframes in self._fetch(overlay.keyframe_ids)
+            for each in keyframes
+        }
+        likelier = (
+            each
+            for each in showing({each: agreements.get(each, 0) for each in overlay.keyframe_ids})
+            if self._log_odds(each) < log_odds
+        )
+        for keyframes in self._fetch(likelier):
+            for keyframe in keyframes:
+                self._keep(keyframe, log_odds, signals.in_shares(box, keyframe.area).clip(0, 1), example)
 
     def _log_odds(self, keyframe_id: int) -> float:
         return self._seen[keyframe_id].log_odds if keyframe_id in self._seen else LEAST_LOG_ODDS

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _CHANCE_FIT, _EXACT_FIT = 0.4, 0.6
 """Unrelated outlines correlate up to the first. From the second, the aligned template gives the box."""
 _SAME_SETTING = 0.5
-_SETTLED = 0.6
+_SETTLED = 0.75
 """A refined box that overlaps the earlier one by less than this is refined once more."""
 
 
@@ -46,11 +46,13 @@ class Batch:
 def stored_signals(example: Example, query: Query, batch: Batch) -> dict[str, Any]:
     """From the stored descriptors alone, for every keyframe."""
     traits, patches = example.traits, np.array([query.score(each.cells) for each in batch.keyframes])
+    tokens = batch.tokens @ example.class_token
     signals: dict[str, Any] = traits | {
         "patches": patches,
         "patches of a guessed mark": patches * traits["guessed mark"],
         "patches as on itself": (patches / max(traits["own patches"], 0.1) - 0.6).clip(0, 0.5),
-        "setting by DINOv2": batch.tokens @ example.class_token,
+        "setting by DINOv2": tokens,
+        "same setting by DINOv2": (tokens - _SAME_SETTING).clip(0),
     }
     if batch.with_siglip and example.siglip:
         picture, setting = batch.whitened @ example.siglip[0], batch.centered @ example.siglip[1]
@@ -68,43 +70,69 @@ def at(signals: Signals, index: int) -> dict[str, float]:
     return {name: value[index] if isinstance(value, np.ndarray) else value for name, value in signals.items()}
 
 
-def pixel_signals(example: Example, picture: Picture, corners: Corners) -> tuple[dict[str, float], Corners]:
-    """The outlines and colors where the patches matched, and the box as far as it is now known."""
+def pixel_signals(
+    example: Example, picture: Picture, corners: Corners, known: Signals
+) -> tuple[dict[str, float], Corners]:
+    """The outlines and colors where the patches matched, and the box as far as it is now known.
+
+    A view that is much like the example's should repeat its outlines. If it does not, it shows a look-alike.
+    """
     fit = best_fit(example.templates, picture, corners)
     corners = fit.corners if fit.corners is not None and fit.correlation >= _EXACT_FIT else corners
     outlines = max(fit.correlation - _CHANCE_FIT, 0)
-    return {"outlines": outlines, "intricate outlines": outlines * example.traits["intricate"]} | _colors(
-        example, picture, corners
-    ), corners
+    unconfirmed = max(1 - outlines / (_EXACT_FIT - _CHANCE_FIT), 0)
+    signals = {
+        "outlines": outlines,
+        "intricate outlines": outlines * example.traits["intricate"],
+        "unconfirmed": unconfirmed,
+        "unconfirmed setting": unconfirmed * _markness(example) * known["same setting by DINOv2"],
+    }
+    return signals | _colors(example, picture, corners), corners
 
 
 def crop_signals(
     network: InferenceSession, example: Example, picture: Picture, corners: Corners, known: Signals
 ) -> tuple[dict[str, float], Corners]:
     """Describe the crop again at a larger scale, tighten the box, and compare its inside and its surroundings."""
-    is_exact = known["outlines"] >= _EXACT_FIT - _CHANCE_FIT
+    window, tightened = (
+        tighten(network, example.window, picture, corners)
+        if known["unconfirmed"]
+        else (Window.around(network, picture, corners), corners)
+    )
+    signals = _compare(example.window, window, tightened)
+    signals["unconfirmed crop"] = known["unconfirmed"] * signals["crop"]
+    return signals | _colors(example, picture, tightened), tightened
+
+
+def tighten(network: InferenceSession, model: Window, picture: Picture, corners: Corners) -> tuple[Window, Corners]:
+    """The window around a rough box, and the model's box in it."""
     window = Window.around(network, picture, corners)
-    if not is_exact:
-        corners = example.window.transfer(window)
-        if overlap(corners, window.box) < _SETTLED:
-            corners = example.window.transfer(window := Window.around(network, picture, corners))
-    cosines, inside = example.window.cosines(window), example.window.inside()
+    if overlap(corners := model.transfer(window), window.box) < _SETTLED:
+        corners = model.transfer(window := Window.around(network, picture, corners))
+    return window, corners
+
+
+def _compare(model: Window, window: Window, corners: Corners) -> dict[str, float]:
+    cosines, inside = model.cosines(window), model.inside()
     forward = cosines.max(axis=1)
     crop = float(np.average(forward, weights=inside))
-    # An example that fills its picture has no surroundings, so a few cells of an ordinary match are added.
+    # A box that fills its picture has no surroundings, so a few cells of an ordinary match are added.
     around = float(((1 - inside) @ forward + 1.5) / ((1 - inside).sum() + 5))
-    signals = {
+    return {
         "crop": crop,
         "crop backwards": float(np.average(cosines.max(axis=0), weights=window._replace(box=corners).inside())),
         "surroundings": around,
         "only surroundings": max(around - crop + 0.05, 0),
     }
-    return signals | _colors(example, picture, corners), corners
+
+
+def _markness(example: Example) -> float:
+    return example.traits.get("mark", example.traits["guessed mark"])
 
 
 def _colors(example: Example, picture: Picture, corners: Corners) -> dict[str, float]:
     """A brand comes in many colors, and a dog in one."""
-    colors, solid = palette(picture, corners), 1 - example.traits.get("mark", example.traits["guessed mark"])
+    colors, solid = palette(picture, corners), 1 - _markness(example)
     hues, both = (color_similarity(example.colors, colors, lightness) - 0.5 for lightness in (False, True))
     return {"hues": hues, "colors": both, "hues of a thing": hues * solid, "colors of a thing": both * solid}
 
@@ -116,22 +144,20 @@ def link_signals(guide: Keyframe, corners: Corners, keyframe: Keyframe) -> tuple
     query = Query(cell_records(guide.cells.signs(), before, box).tobytes())
     place = query.locate(keyframe.cells)
     colors: tuple[Floats, Floats] = palette(before, corners), palette(picture_of(keyframe.jpeg), place)
-    score = query.score(keyframe.cells)
     return {
-        "link": score,
-        "link as on itself": score / max(query.score(guide.cells), 0.1),
-        "link colors": color_similarity(*colors, lightness=True),
-        "link hues": color_similarity(*colors, lightness=False),
+        "patches": query.score(keyframe.cells),
+        "colors": color_similarity(*colors, lightness=True),
+        "hues": color_similarity(*colors, lightness=False),
     }, place
 
 
 def overlay_signals(example: Example, overlay: StoredOverlay) -> tuple[dict[str, float], Box | None]:
     """How well an overlay has the example's outlines, lighter or darker than its ground, and where in the frame."""
-    x, y, width, height = overlay.box
-    corners = (np.array([[y, x], [y + height, x + width]]) - overlay.area[1::-1]) / overlay.area[:1:-1]
+    corners = in_shares(overlay.box, overlay.area)
     picture = picture_of(overlay.png)
     fit = max((best_fit(example.templates, each, corners) for each in (picture, 255 - picture)), key=lambda fit: fit[0])
-    signals = {"overlay": fit.correlation, "intricate": example.traits["intricate"]}
+    share = 0.0 if fit.corners is None else overlap(fit.corners, corners)
+    signals = {"overlay": fit.correlation, "intricate": example.traits["intricate"], "overlay's share": share}
     return signals, None if fit.corners is None else in_pixels(fit.corners, overlay.area)
 
 
@@ -148,3 +174,8 @@ def in_pixels(corners: Corners, area: Sequence[int]) -> Box:
         np.maximum(np.rint(corners[1] * size) - start, 1).astype(int).tolist(),
     )
     return Box(area[0] + left, area[1] + top, width, height)
+
+
+def in_shares(box: Sequence[float], area: Sequence[int]) -> Corners:
+    x, y, width, height = box
+    return (np.array([[y, x], [y + height, x + width]]) - area[1::-1]) / area[:1:-1]

@@ -16,7 +16,7 @@ from pgreel_extension.sightings.footage import Findings
 from pgreel_extension.sightings.model import probability
 
 MOST_LESSONS = 300
-_VARIANCE, _REACH, _COLOR_REACH = 16.0, 0.2, 25.0
+_VARIANCE, _REACH, _COLOR_REACH = 12.0, 0.3, 40.0
 _CHUNK = 2048
 
 

@@ -26,7 +26,7 @@ Query = tuple[sql.Composed, bytes | None, list[int] | None]
 """The call of a search function, and the image and box that it looks for, if it has an image."""
 
 
-def run(dsn: str | None, file: Path | None, output: Path) -> None:
+def run(dsn: str | None, file: Path | None, output: Path, force: bool) -> None:
     video = file or _sample()
     load(dsn, Request([video], COLLECTION))
     with connect(dsn) as connection:
@@ -45,13 +45,13 @@ def run(dsn: str | None, file: Path | None, output: Path) -> None:
         hits = connection.execute(_shown(connection, sql.SQL("SELECT * FROM {}").format(call))).fetchall()
         columns = ["rank", "score", "start_s", "end_s", "time_s", "box"]
         print_rows(columns, ([getattr(hit, column) for column in columns] for hit in hits), Format.table)
-        write_sheet(connection, hits, output / "sheet.jpg", image, box)
-        say(f"\nWrote the contact sheet {output / 'sheet.jpg'}.\n\nWhich moments are the liveliest?")
-        best = sql.SQL("SELECT rank, h_factor, start_s, end_s FROM reel.highlights('motion', k => 3, {})").format(scope)
+        write_sheet(connection, hits, output / "sheet.jpg", image, box, force=force)
+        say(f"\nWrote the contact sheet {output / 'sheet.jpg'}.\n\nWhich moments stand out?")
+        best = sql.SQL("SELECT rank, h_factor, start_s, end_s FROM reel.highlights(k => 3, {})").format(scope)
         print_result(connection.execute(_shown(connection, best)), Format.table)
-        query = "SELECT video_id, start_s, end_s FROM reel.rough_cut('motion', %s, %s, %s)"
+        query = "SELECT video_id, start_s, end_s FROM reel.rough_cut(NULL, %s, %s, %s)"
         if clips := connection.execute(query, [COLLECTION, REEL_S, [video_id]]).fetchall():
-            write_clips(connection, clips, output / "reel.mp4")
+            write_clips(connection, clips, output / "reel.mp4", force=force)
             say(f"\nWrote the reel {output / 'reel.mp4'}.")
     say("Next: `pgreel review` to look around, `pgreel sql` to ask, `pgreel load FOLDER` for your own footage.")
 

@@ -14,6 +14,14 @@ return call(probe_from, query, codes)
 $$;
 COMMENT ON FUNCTION reel._object_probe_from IS 'The code to look up next, from the codes of a keyframe that matched.';
 
+CREATE OR REPLACE FUNCTION reel._object_opinion(query bytea) RETURNS real[]
+LANGUAGE plpython3u IMMUTABLE STRICT PARALLEL SAFE COST 10000 SET search_path = pg_catalog, pg_temp AS $$
+from pgreel_extension.in_server import call
+from pgreel_extension.in_server.objects import opinion
+return call(opinion, query)
+$$;
+COMMENT ON FUNCTION reel._object_opinion IS 'Weights whose inner product with a SigLIP vector ranks about as the query''s second opinion does, if it has one.';
+
 CREATE OR REPLACE FUNCTION reel._object_look_up(
     query bytea, probes varbit[], scope reel._scope, shots bigint, effort double precision, known reel._match[]
 ) RETURNS reel._match[]
@@ -40,10 +48,19 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $
 DECLARE
     probes CONSTANT varbit[] := reel._object_probes(query);
     depth CONSTANT bigint := greatest(k, 100);
-    scored reel._match[] := reel._object_look_up(query, probes, scope, depth * 4 / 5, 1, '{}');
+    opinion CONSTANT real[] := reel._object_opinion(query);
+    scored reel._match[] := '{}';
     followed bigint[] := '{}';
     leads bigint[];
 BEGIN
+    IF opinion IS NOT NULL THEN
+        leads := ARRAY(SELECT n.keyframe_id FROM reel._nearest_text(
+            ARRAY[(opinion, 0, false)::reel._phrase_classifier], scope, least(depth, 10000)::integer) n);
+        scored := ARRAY(
+            SELECT (d.shot_id, reel._object_score(query, d.patches, d.grid_columns, d.embedding), d.keyframe_id, NULL, NULL)::reel._match
+            FROM reel._object_keyframes d WHERE d.keyframe_id = ANY (leads));
+    END IF;
+    scored := reel._object_look_up(query, probes, scope, depth * 4 / 5, 1, scored);
     -- One view of an object is near to only some of the others, so the best matches are looked up in turn. That
     -- brings more keyframes to be scored, and changes no score.
     FOR round IN 1..4 LOOP
