@@ -45,7 +45,7 @@ def test_the_translucent_logo_is_placed_in_its_corner(db):
 def test_a_repeated_call_examines_only_new_footage_and_changed_topics(db, module_pgreel, tmp_path):
     before = scalar(db, SECONDS, ["name"])
     [kept] = db.execute(VERSIONS, ["name"])
-    module_pgreel("load", write_video(tmp_path / "other.mp4", take(1, 50)), "--features", "object")
+    module_pgreel("load", write_video(tmp_path / "other.mp4", take(1, 50)), "--features", "object,text")
     assert scalar(db, SECONDS, ["name"]) == before
     assert [each == kept for each in db.execute(VERSIONS, ["name"])] == [True, False]
     with db.transaction(force_rollback=True):

@@ -27,6 +27,8 @@ _KEYFRAMES = """
     ORDER BY k.video_id, k.time_s"""
 _WORDS = ["Nordia", "Velmox", "Nordex", "Trivant", "KOBALT", "KOSMOS", "Zephyra", "Amberly", "Quint", "Halden"]
 _ids = itertools.count(10**6)
+_BADGES = ["TARN", "MOSS", "TERN", "BLIX", "OPUS", "BRIX"]
+"""Each three share a shape, and differ in their words."""
 _BACKDROPS = ("sintel_t", "tears", "bbb_480", "paluma", "01_dog", "05_default")
 
 
@@ -86,7 +88,7 @@ def _within(ranges, item):
 
 
 def marks(data):
-    """Made-up words, and each brand's largest example, by name."""
+    """Made-up words and badges, and each brand's largest example, by name."""
     found = {}
     for number, word in enumerate(_WORDS):
         ink = [(20, 20, 90), (220, 30, 40), (255, 255, 255)][number // 2 % 3]
@@ -99,6 +101,12 @@ def marks(data):
     for task in sorted(labeled.stills(data, "logos"), key=lambda task: task.box[2] * task.box[3]):
         x, y, width, height = task.box
         found[task.name] = Image.open(io.BytesIO(task.image)).crop((x, y, x + width, y + height)).convert("RGBA")
+    for number, word in enumerate(_BADGES):
+        found[word] = image = Image.new("RGBA", (240, 150), ["white", "gold"][number // 3])
+        draw = ImageDraw.Draw(image)
+        ink = ["darkgreen", "purple", "darkgreen", "navy", "firebrick", "black"][number]
+        draw.rounded_rectangle((6, 6, 234, 144), [72, 20][number // 3], ink)
+        draw.text((120, 75), word, "white", ImageFont.load_default(64), "mm", stroke_width=2)
     return found
 
 

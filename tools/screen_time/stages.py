@@ -23,14 +23,15 @@ _FAVORS = {"logos": 2, "takes": 2.5, "later in takes": 2.5}
 
 # A weight is held to the sign that its signal's meaning gives: + for a similarity, ~ for either.
 _STORED = "+patches,+patches as on itself,~own patches,+same setting by DINOv2"
-_PIXELS = "+outlines,+intricate outlines,+hues,+colors,+hues of a thing,+colors of a thing,-unconfirmed setting"
+_PIXELS = "+outlines,+intricate outlines,+identical outlines,-other hues,"
+_PIXELS += "+hues,+colors,+hues of a thing,+colors of a thing,-unconfirmed setting"
 _CROP = "+crop,+crop backwards,-surroundings,-only surroundings,-unconfirmed crop"
 FAMILIES = {
     "": f"{_STORED},+picture,+picture of a mark,+setting,+same setting,-own picture,~mark,~person,~thing,~vehicle",
     " without SigLIP": f"{_STORED},+patches of a guessed mark,+setting by DINOv2,~guessed mark,~guessed person,~size",
 }
 _LINK = "+patches,+colors,+hues,+own"
-_FLOORS = {"stored": -4.0, "pixels": -2.5}
+_FLOORS = {"stored": -4.0, "stored without SigLIP": -4.5, "pixels": -2.5, "pixels without SigLIP": -2.5}
 _PENALTY = 3.0
 _VANISHING = 0.07
 """Each link has two made-up ones in which the object is gone, and about one real link in eight is like them."""
@@ -97,7 +98,9 @@ class Fitting:
             for family in FAMILIES:
                 terms[family] += added and f",{added}"
                 own = [pair for pair in passing[family] if id(pair) in measured]
-                stage = self.stages[name + family] = regression(own, terms[family], _FLOORS.get(name, LEAST_LOG_ODDS))
+                stage = self.stages[name + family] = regression(
+                    own, terms[family], _FLOORS.get(name + family, LEAST_LOG_ODDS)
+                )
                 for pair in own:
                     pair.signals["log odds" + family] = stage.log_odds(pair.signals)
                 passing[family] = [pair for pair in own if pair.signals["log odds" + family] >= stage.floor]

@@ -29,7 +29,7 @@ _LEAST_PIXELS = 40
 _MOST_COVERAGE = 0.1
 """If more of the picture stays in place, the camera is fixed."""
 _MOST_NEW, _MOST_ACTIVE = 4, 16
-_LEAST_AGREEMENT, _SHARE_OF_USUAL = 0.25, 0.5
+_LEAST_AGREEMENT, _SHARE_OF_USUAL = 0.25, 0.6
 """A keyframe shows an overlay if it agrees with it so well, and by that share of what its clearest keyframes do."""
 
 

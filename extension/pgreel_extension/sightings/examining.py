@@ -17,7 +17,7 @@ from pgreel_extension.objects.overlays import StoredOverlay, showing
 from pgreel_extension.objects.patches import BITS, unit
 from pgreel_extension.runtime.threads import side_by_side
 from pgreel_extension.sightings import signals
-from pgreel_extension.sightings.crops import cut, overlap
+from pgreel_extension.sightings.crops import Window, cut, overlap
 from pgreel_extension.sightings.examples import Example
 from pgreel_extension.sightings.footage import FINDING, Findings, Footage, Keyframe
 from pgreel_extension.sightings.model import stage, stages
@@ -162,8 +162,10 @@ class Examination:
         # The weakest link decides. A product of chances would fade along any long shot, however clear each step.
         log_odds = min(seen.log_odds, stage("link", self._has_siglip(keyframe)).log_odds(measured))
         if log_odds > 0:
-            model, picture = self._examples[seen.example].window, signals.picture_of(keyframe.jpeg)
-            corners = signals.tighten(self._network, model, picture, corners)[1]
+            # The guide knows the object's present look, and the example keeps a chain of boxes from drifting.
+            before = Window.around(self._network, signals.picture_of(guide.jpeg), seen.corners)
+            window, corners = signals.tighten(self._network, before, signals.picture_of(keyframe.jpeg), corners)
+            corners = (corners + self._examples[seen.example].window.transfer(window)) / 2
         return log_odds, corners
 
     def _match_overlays(self) -> None:

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 _CHANCE_FIT, _EXACT_FIT = 0.4, 0.6
 """Unrelated outlines correlate up to the first. From the second, the aligned template gives the box."""
-_SAME_SETTING = 0.5
+_SAME_SETTING, _MOST_SETTING = 0.5, 0.25
+"""From this cosine two pictures share a setting. Beyond so much more, that says nothing further of the object."""
+_IDENTICAL_FIT = 0.7
 _SETTLED = 0.75
 """A refined box that overlaps the earlier one by less than this is refined once more."""
 
@@ -60,7 +62,7 @@ def stored_signals(example: Example, query: Query, batch: Batch) -> dict[str, An
             "picture": picture,
             "picture of a mark": picture * traits["mark"],
             "setting": setting,
-            "same setting": (setting - _SAME_SETTING).clip(0),
+            "same setting": (setting - _SAME_SETTING).clip(0, _MOST_SETTING),
         }
     return signals
 
@@ -79,15 +81,18 @@ def pixel_signals(
     """
     fit = best_fit(example.templates, picture, corners)
     corners = fit.corners if fit.corners is not None and fit.correlation >= _EXACT_FIT else corners
+    colors = _colors(example, picture, corners)
     outlines = max(fit.correlation - _CHANCE_FIT, 0)
     unconfirmed = max(1 - outlines / (_EXACT_FIT - _CHANCE_FIT), 0)
     signals = {
-        "outlines": outlines,
-        "intricate outlines": outlines * example.traits["intricate"],
+        "outlines": outlines * (colors["hues"] + 0.5),
+        "intricate outlines": outlines * (colors["hues"] + 0.5) * example.traits["intricate"],
+        "identical outlines": max(fit.correlation - _IDENTICAL_FIT, 0),
+        "other hues": max(-colors["hues"] - 0.2, 0) * (fit.correlation < _IDENTICAL_FIT),
         "unconfirmed": unconfirmed,
         "unconfirmed setting": unconfirmed * _markness(example) * known["same setting by DINOv2"],
     }
-    return signals | _colors(example, picture, corners), corners
+    return signals | colors, corners
 
 
 def crop_signals(
