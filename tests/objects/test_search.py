@@ -141,7 +141,9 @@ def test_screen_time(db, hits, film, module_pgreel, tmp_path):
 
     stretches = db.execute("SELECT * FROM reel.appearances('logo', collection => 'films')").fetchall()
     assert [Path(row.path).stem for row in stretches] == ["marked", "marked"]
-    assert sum(row.end_s - row.start_s for row in stretches) == pytest.approx(len(SHOWN) / 10, rel=0.15)
+    keyframes = db.execute("SELECT keyframe_id, frame FROM reel.keyframes WHERE video_id = %s", [stretches[0].video_id])
+    seen = db.execute("SELECT keyframe_id FROM reel.sightings('logo', collection => 'films')")
+    assert {row.keyframe_id for row in seen} == {row.keyframe_id for row in keyframes if row.frame in SHOWN}
     assert [row.start_s for row in stretches] == pytest.approx([2, 11], abs=1.5)
     everything = db.execute("SELECT start_s, end_s FROM reel.appearances('logo', 0, 'films')").fetchall()
     assert everything == [(0, 18), (0, 18)]

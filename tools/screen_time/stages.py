@@ -31,7 +31,7 @@ FAMILIES = {
     " without SigLIP": f"{_STORED},+patches of a guessed mark,+setting by DINOv2,~guessed mark,~guessed person,~size",
 }
 _LINK = "+patches,+colors,+hues,+own"
-_FLOORS = {"stored": -4.0, "stored without SigLIP": -4.5, "pixels": -2.5, "pixels without SigLIP": -2.5}
+_FLOORS = {"stored": -4.0, "stored without SigLIP": -5.5, "pixels": -2.5, "pixels without SigLIP": -2.5}
 _PENALTY = 3.0
 _VANISHING = 0.07
 """Each link has two made-up ones in which the object is gone, and about one real link in eight is like them."""
