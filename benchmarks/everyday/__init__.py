@@ -30,7 +30,6 @@ def measure(bench, copies, crowded=False):
         collection.gather_footage(bench, copies)
         loads = [commands.load(bench, commands.LOAD)]
         collection.add_work(bench, copies, crowded)
-        loads.append(commands.load(bench, commands.LOAD_TEXT))
         is_first = copies == 1 and not crowded
         in_sql = functions.measure(bench)  # First, since it has the server compile.
         return {

@@ -17,8 +17,6 @@ from pgreel_extension.images.pictures import encode_jpeg
 
 FOOTAGE = "raw/*.mp4", "phone/VID_*", "phone/hdr10-*", "phone/sample_*"
 CLIPS = "raw/kite-surf.mp4", "raw/motocross-jump.mp4"
-WITH_TEXT = "with_text"
-"""A copy of the database that also has the feature `text`, whose networks would be nine tenths of every backup."""
 BOX = "200,100,160,120"
 
 WORK = """
@@ -55,6 +53,8 @@ CROWD = """
     INSERT INTO reel.keyframe_pictures SELECT keyframe_id, '\\xffd8' FROM reel.keyframes JOIN crowd USING (shot_id);
     INSERT INTO reel.moments (video_id, start_s, end_s) SELECT video_id, start_s, end_s FROM crowd;
     INSERT INTO reel.moment_motion SELECT moment_id, random() / 10 FROM reel.moments ON CONFLICT DO NOTHING;
+    INSERT INTO reel.moment_cues SELECT moment_id, 2 * random(), 0, 0, 0, 0, 0, 0 FROM reel.moments
+    ON CONFLICT DO NOTHING;
     ANALYZE;
     SELECT reel.add_example('topic' || n, n::bigint) FROM generate_series(3, 50) n;
     INSERT INTO reel.judgments (topic, shot_id, relevant, imported)
@@ -65,6 +65,10 @@ CROWD = """
         SELECT shot_id FROM crowd WHERE (shot_id + hashtext(t.name) % 50) % 25 = 0 ORDER BY random() LIMIT 1000)) h))
     FROM reel.topics t;
 """
+SAID = """INSERT INTO reel.speech (video_id, start_s, end_s, text)
+          SELECT video_id, start_s, end_s, 'the dog barks' FROM reel.shots"""
+WRITTEN = """INSERT INTO reel.screen_text (video_id, start_s, end_s, text, box)
+             SELECT video_id, start_s, end_s, 'Hot dogs', ARRAY[0, 0, 90, 20] FROM reel.shots"""
 TABLES = {
     "run.txt": "SELECT reel.run_trec('first')",
     "qrels.txt": "SELECT reel.judgments_trec()",
@@ -126,14 +130,14 @@ def add_work(bench, copies, crowded):
         db.execute(WORK.format(copies=copies))
         if crowded:
             db.execute(CROWD)
+        db.execute(SAID)
+        db.execute(WRITTEN)
         db.execute("VACUUM ANALYZE")
         for name, query in TABLES.items():
             Path(name).write_text(db.execute(query).fetchone()[0])
         line = "{:,} videos, {:,.0f} minutes, {:,} shots, {:,} keyframes, {} topics, {:,} results in a run"
         print(line.format(*db.execute(TOTALS).fetchone()), flush=True)
     bench.pgreel("db", "backup", "backup.dump")
-    with open_connection(bench.server.url("postgres")) as admin:
-        admin.execute(f"CREATE DATABASE {WITH_TEXT} TEMPLATE pgreel")
 
 
 def values(db):

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks._harness import seconds
 from benchmarks.everyday import peers
 from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
-from benchmarks.everyday.collection import BOX, WITH_TEXT, copy_of_database, values
+from benchmarks.everyday.collection import BOX, copy_of_database, values
 from benchmarks.everyday.routes import Client
 from pgreel.database.server.places import POSTGRES_MAJOR
 from pgreel.database.server.runtime import install_postgres
@@ -19,9 +19,8 @@ from tests.support.browser import reviewing
 
 writing = partial(Case, scratch=True)
 
-# These make the collection, so they always run.
+# This makes the collection, so it always runs.
 LOAD = Case("load footage", peers.decoding("footage"), once=True)
-LOAD_TEXT = Case("load --features text --dsn {with_text}", peers.decoding("footage"), once=True)
 CASES = table(
     Case("--help", peers.importing_typer),
     "sql 'SELECT 1'",
@@ -35,8 +34,13 @@ CASES = table(
     # Searching
     f"search query.jpg --box {BOX} --collection default",
     f"search query.jpg --box {BOX} --collection default --method color",
-    "search --text 'a dog' --collection default --dsn {with_text}",
+    "search --text 'a dog' --collection default",
     "search --topic thing --collection default --sheet sheet.jpg",
+    "search --said dog --collection default",
+    "duplicates --collection default",
+    "report thing --collection default --output report.html",
+    "sql 'SELECT * FROM reel.shots LIMIT 20' --sheet rows.jpg",
+    "transcript {path}",
     "index list",
     writing("index build object"),
     writing("index drop object", before="index build object"),
@@ -45,6 +49,7 @@ CASES = table(
     writing(f"topics add new query.jpg --box {BOX}"),
     writing("topics import topics.csv"),
     "topics list",
+    writing("topics rename thing other"),
     writing("topics remove thing --force"),
     writing("runs create second --collection default", once=True),
     Case("runs evaluate first", peers.evaluating_files),
@@ -58,6 +63,7 @@ CASES = table(
     # Highlights and sound
     Case("highlights cut --collection default --length 10 --output reel.mp4", peers.encoding),
     "highlights cut --collection default --length 10 --output reel.otio",
+    "highlights cut --collection default --length 10 --size 360x640 --crossfade 0.3 --output upright.mp4",
     writing("highlights harvest {download} --collection web", peers.downloading, once=True, sized=False),
     writing("highlights import moments.npz --collection imported"),
     "highlights list",
@@ -83,7 +89,7 @@ CASES = table(
 
 
 def load(bench, case):
-    times = repeated(partial(attempt, bench, case, {"with_text": bench.server.url(WITH_TEXT)}), once=True)
+    times = repeated(partial(attempt, bench, case, {}), once=True)
     return beside(bench, case, times, None)
 
 
@@ -95,7 +101,7 @@ def measure(bench, is_first):
     with serving("edits") as address:
         bench.download = f"{address}/0-reel.mp4"
         with bench.connect() as db:
-            filling = values(db) | {"download": bench.download, "with_text": bench.server.url(WITH_TEXT)}
+            filling = values(db) | {"download": bench.download}
         for case in cases:
             times = repeated(partial(attempt, bench, case, filling), case.once)
             bench.server.start()

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks._harness import seconds
 from benchmarks.everyday import peers
 from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
-from benchmarks.everyday.collection import WITH_TEXT, values
+from benchmarks.everyday.collection import values
 
 LOOKS = """SELECT reel.color_layout(%(image)b)::text AS layout, reel.dominant_color(%(image)b)::text AS colors,
                   (SELECT tiles FROM reel.tile_packs ORDER BY length(tiles) DESC LIMIT 1) AS pack"""
@@ -53,7 +53,19 @@ CASES = table(
     "search_frames({images}, 'default')",
     "trace_frames({images}, 'default')",
     "appearances('thing', NULL, 'default')",
+    Case("appearances('thing', NULL, 'default') again", before="SELECT reel.sightings('thing')"),
+    "sightings('thing', 0.5, 'default')",
     "appearance_threshold('thing')",
+    "search_speech('dog', 'default')",
+    Case("search_screen_text('dog')", before="UPDATE reel.files SET features = features || ARRAY['screen_text']"),
+    "mentions('dog', 'default')",
+    "transcript({video_id})",
+    "spoken_words WHERE video_id = {video_id}",
+    "duplicates('default')",
+    "shared_footage('default')",
+    "shot_places('default')",
+    "draw_box({keyframe_id}, {box})",
+    "crop_box({keyframe_id}, {box})",
     "keyframe_image({keyframe_id})",
     "search_methods()",
     "indexes()",
@@ -75,7 +87,12 @@ CASES = table(
     "add_example('new', {keyframe_id}, {box})",
     "add_phrase('new', 'a dog')",
     "remove_example({example_id})",
-    "remove_topic('thing')",
+    "add_written_words('new', 'Red Bull')",
+    Case("remove_written_words('new', 'Red Bull')", before="SELECT reel.add_written_words('new', 'Red Bull')"),
+    "rename_topic('thing', 'other')",
+    "remove_topic('thing', true)",
+    "judge_range('thing', {video_id}, 0, 1)",
+    "unjudge_range(1)",
     "judge('thing', {shot_id})",
     Case("unjudge('thing', {shot_id})", before="SELECT reel.judge('thing', {shot_id})"),
     "undo_judgment('thing', 'ada')",
@@ -99,10 +116,13 @@ CASES = table(
     Case("mean_average_precision('first')", of_run),
     Case("run_contents", of_run),
     # Highlights
-    "highlights('motion')",
+    "highlights()",
+    "highlights(collection => 'default', phrase => 'a dog')",
+    "highlights(collection => 'default', topic => 'thing')",
+    "model_scores WHERE model = 'taste' AND collection = 'default'",
     "highlights('taste', 'default')",
     "moment_scores('taste', 'default')",
-    "rough_cut('motion', {largest}, 20)",
+    "rough_cut(NULL, {largest}, 20)",
     "match_edits('default', 'edits')",
     "train_ranker('taste', 'default')",
     "remove_model('taste')",
@@ -121,6 +141,9 @@ CASES = table(
     "set_root({root}, '/elsewhere')",
     "remove_video({longest_id}, true)",
     "remove_collection({largest}, true)",
+    "hide_collection({largest})",
+    Case("reveal_collection({largest})", before="SELECT reel.hide_collection({largest})"),
+    "hidden_collections",
     "collection_contents",
     "copies",
     "storage",
@@ -131,17 +154,17 @@ CASES = table(
 
 def measure(bench):
     cases, timings = chosen(bench, CASES), []
-    with bench.connect(WITH_TEXT) as db:
+    with bench.connect() as db:
         parameters = values(db) | {"image": Path("query.jpg").read_bytes()}
         parameters |= db.execute(LOOKS, parameters).fetchone()._asdict()
         for case in cases:
             attempt(db, case, parameters)
-    with bench.connect(WITH_TEXT) as db:
+    with bench.connect() as db:
         floor = "SELECT 1", repeated(lambda: seconds(lambda: db.execute("SELECT 1").fetchall()))
     for case in cases:
-        with bench.connect(WITH_TEXT) as db:
+        with bench.connect() as db:
             timings.append(beside(bench, case, repeated(partial(attempt, db, case, parameters)), floor))
-    with bench.connect(WITH_TEXT) as db:
+    with bench.connect() as db:
         db.execute("VACUUM ANALYZE")
     return timings
 

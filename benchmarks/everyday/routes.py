@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from benchmarks._harness import seconds
 from benchmarks.everyday import peers
 from benchmarks.everyday.cases import Case, beside, chosen, repeated, table
-from benchmarks.everyday.collection import WITH_TEXT, values
+from benchmarks.everyday.collection import values
 from tests.support.browser import reviewing
 
 BOX = "SELECT concat_ws(',', random(150, 250), random(50, 150), 160, 120) AS box"
@@ -106,8 +106,8 @@ class Client:
 def measure(bench):
     """What the routes write stays, so they come last."""
     with (
-        bench.connect(WITH_TEXT) as db,
-        reviewing(bench.environment, "--dsn", bench.server.url(WITH_TEXT), "--searcher", "ada") as address,
+        bench.connect() as db,
+        reviewing(bench.environment, "--searcher", "ada") as address,
         closing(Client(address)) as client,
     ):
         static = partial(seconds, partial(client.send, "GET /icon.svg", prefix=""))

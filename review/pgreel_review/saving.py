@@ -11,6 +11,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from pgreel.common.files import written_whole
+from pgreel.common.spreadsheets import FORMULA_STARTS
 from pgreel.database.access import connect
 from pgreel.database.connection import Connection
 from pgreel.exchange.clips import clips_of_hits, write_clips
@@ -25,7 +26,6 @@ routes = APIRouter()
 MAX_VIDEO_S = 600
 MAX_ROWS = 10_000
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Clip = tuple[int, float, float]
 
@@ -99,7 +99,7 @@ def _cell(value: Any) -> Any:
     """A box as PostgreSQL writes it. An apostrophe keeps a spreadsheet from running text as a formula."""
     if isinstance(value, list):
         return "{" + ",".join(map(str, value)) + "}"
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
 
 
 def _write_archive(connection: Connection, clips: list[Clip], names: dict[int, str], path: Path) -> float:

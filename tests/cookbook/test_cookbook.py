@@ -75,7 +75,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def db(module_db, module_pgreel, folder):
     db = module_db
-    load = "load", folder / "tv", "--collection", "tv", "--features", "color,object,highlights,text"
+    load = "load", folder / "tv", "--collection", "tv"
     module_pgreel(*load)
     shutil.copy(folder / "tv" / "monday.mp4", folder / "tv" / "rerun.mp4")
     (folder / "tv" / "broken.mp4").write_text("no video")

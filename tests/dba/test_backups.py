@@ -14,7 +14,7 @@ from pgreel.database.server import programs, sparing
 from pgreel_migrations import state
 from support.command import Pgreel
 from support.moments import add_described, publish
-from support.showcase import answers
+from support.showcase import FEATURES, answers
 from support.standalone import Standalone
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
@@ -64,7 +64,7 @@ def test_plain_dump_and_restore_into_a_fresh_cluster(showcase, tmp_path):
         fresh.add_logins()
         assert everything(fresh.url(user="analyst")) == everything(showcase.analyst)
 
-        Pgreel(PGREEL_DSN=fresh.url(user="loader"))("load", showcase.folder / "new")
+        Pgreel(PGREEL_DSN=fresh.url(user="loader"))("load", showcase.folder / "new", *FEATURES)
         with connect(fresh.url(user="loader")) as db:
             assert any(row.path.endswith("new.mp4") for row in db.execute("SELECT * FROM reel.highlights('taste')"))
             db.execute("SELECT reel.train_ranker('taste', 'default')")

@@ -19,7 +19,7 @@ from support.browser import reviewing
 from support.command import Pgreel
 from support.moments import add_described
 from support.rows import add_video
-from support.showcase import answers
+from support.showcase import FEATURES, answers
 
 FUNCTIONS = """
     SELECT proname AS name, proargtypes::regtype[]::text[] AS types, pronargs - pronargdefaults AS required,
@@ -54,7 +54,9 @@ def dba(showcase):
     """The showcase, and a second collection, which was loaded under row-level security."""
     with connect(showcase.dba) as db:
         db.execute("SELECT reel.hide_collection('default', 'loader')")
-        Pgreel(PGREEL_DSN=showcase.loader)("load", showcase.folder / "new", "--collection", "open", "--jobs", 1)
+        Pgreel(PGREEL_DSN=showcase.loader)(
+            "load", showcase.folder / "new", "--collection", "open", "--jobs", 1, *FEATURES
+        )
         db.execute("SELECT reel.reveal_collection('default')")
         assert scalar(db, SECURED) == 0
         db.execute(

@@ -8,6 +8,8 @@ from support.footage import take, write_video
 
 IMAGE = encode_jpeg(take(100, 100, 160, 96, speed=0)[0], 95)
 
+FEATURES = "--features", "color,object,highlights"
+"""Without `text`, whose networks would make every dump ten times as large."""
 QUESTIONS = [
     *(f"SELECT * FROM reel.search_topic('thing', '{method}')" for method in ("object", "color", "layout", "frame")),
     "SELECT * FROM reel.search_keyframe(1, '{20,20,60,40}')",
@@ -27,7 +29,7 @@ def fill(pgreel, db, folder):
         noise = np.random.default_rng(number).normal(0, 1, (4, 64_000)) * [[0.001], [0.002], [0.1], [0.2]]
         write_video(folder / "raw" / f"{number}.mp4", frames, sound=noise.ravel())
     clip(folder / "new" / "new.mp4", 9, frames=100)
-    pgreel("load", folder / "raw")
+    pgreel("load", folder / "raw", *FEATURES)
     db.execute("SELECT reel.add_example('thing', %b::bytea)", [IMAGE])
     db.execute(
         """SELECT reel.judge('thing', shot_id) FROM reel.search_topic('thing', k => 1);

@@ -16,11 +16,10 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from pgreel.cli.json_text import Json
 from pgreel.common.messages import printable
+from pgreel.common.spreadsheets import FORMULA_STARTS
 
 if TYPE_CHECKING:
     from psycopg import Cursor
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Format(StrEnum):
@@ -107,7 +106,7 @@ def _json(value: Any) -> str:
 def _csv_cell(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula; a leading apostrophe keeps it text."""
     text = _text(value)
-    return "'" + text if text.startswith(_FORMULA_STARTS) and not (_is_number(value) or type(value) is Json) else text
+    return "'" + text if text.startswith(FORMULA_STARTS) and not (_is_number(value) or type(value) is Json) else text
 
 
 def _table_cell(value: Any) -> str:

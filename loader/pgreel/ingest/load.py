@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pgreel.common.messages import printable, progress, say
 from pgreel.database.access import connect, resolve
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection
 from pgreel.database.server.places import describe
 from pgreel.database.waits import reporting_waits
 from pgreel.ingest import workers
@@ -21,7 +21,7 @@ from pgreel.ingest.plan import Planner, ShotsFor
 from pgreel.ingest.store import record_failure
 from pgreel_extension.runtime.errors import InputError
 
-DEFAULT_FEATURES = ("color", "object", "highlights")
+DEFAULT_FEATURES = ("color", "object", "highlights", "text")
 LONGEST_RELATIVE_PATH = 1800
 """In bytes. An index entry holds 2,700, and also has the name of a collection or a root."""
 
@@ -51,7 +51,9 @@ def load(dsn: str | None, request: Request) -> bool:
         shots_for = _given_shots(request.shots, found)
         connection.execute("SELECT reel._add_collection(%s)", [collection])
         say(printable(f"Loading {len(found.files):,} file(s) into collection {collection} of {describe(connection)}."))
-        wanted = frozenset(feature.name for feature in choose(_feature_names(connection, request)))
+        wanted = frozenset(
+            feature.name for feature in choose(DEFAULT_FEATURES if request.features is None else request.features)
+        )
         planner = Planner(connection, collection, request.force)
         jobs, outcomes = planner.plan(found, wanted, shots_for)
         for outcome in outcomes:
@@ -90,14 +92,6 @@ def _shorten(found: Found) -> None:
     for path, folder in found.files.items():
         if len(bytes(path)) - len(bytes(folder or Path())) > LONGEST_RELATIVE_PATH:
             found.files[path] = path.parent
-
-
-def _feature_names(connection: Connection, request: Request) -> Sequence[str]:
-    """By default new footage also gets the text feature of the rest of its collection, which searches then need."""
-    if request.features is not None:
-        return request.features
-    query = "SELECT bool_or('text' = ANY (features)) FROM reel.files WHERE collection = %s"
-    return [*DEFAULT_FEATURES, *(["text"] if scalar(connection, query, [request.collection]) else [])]
 
 
 def _given_shots(file: Path | None, found: Found) -> ShotsFor:
