@@ -18,11 +18,11 @@ _OBJECTS = """
                FROM aclexplode(acl) WHERE grantee <> owner) AS grants
     FROM (SELECT oid, CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, oid::regclass::text, oid::regclass::text,
                  relacl, relowner
-          FROM pg_class WHERE relkind IN ('r', 'v', 'S') AND relnamespace::regnamespace::text IN ('reel',
-            'reel_features')
+          FROM pg_class
+          WHERE relkind IN ('r', 'v', 'S') AND relnamespace::regnamespace::text IN ('reel', 'reel_features')
           UNION ALL
-          SELECT oid, 'FUNCTION', 'reel.' || proname, oid::regprocedure::text,
-                 coalesce(proacl, acldefault('f', proowner)), proowner
+          SELECT oid, 'FUNCTION', format('reel.%I(%s)', proname, pg_get_function_identity_arguments(oid)),
+                 oid::regprocedure::text, coalesce(proacl, acldefault('f', proowner)), proowner
           FROM pg_proc WHERE pronamespace = to_regnamespace('reel')) o (oid, kind, name, target, acl, owner)"""
 
 
@@ -32,7 +32,7 @@ class Guarded(NamedTuple):
     oid: int
     kind: str
     name: str
-    """The same for a function whose arguments have changed."""
+    """A function's includes the names and types of its arguments."""
     target: str
     """How GRANT names it."""
     grants: list[list[str]]
@@ -47,9 +47,9 @@ def complete(database: Connection[Any], before: list[Guarded]) -> None:
     """Give each new object the privileges of the one that it replaces, or else the defaults."""
     after, statements = find(database), list[str]()
     kept = {each.oid for each in before} & {each.oid for each in after}
-    replaced = {(each.kind, each.name): each for each in before if each.oid not in kept}
+    replaced = {_successor(database, each): each for each in before if each.oid not in kept}
     for new in (each for each in after if each.oid not in kept):
-        old = replaced.get((new.kind, new.name))
+        old = replaced.get(new.target)
         statements += _default(new) if old is None else _inherited(new, old)
     if not any(each.kind == "TABLE" for each in before):
         vector = _vector_schema(database)
@@ -64,6 +64,14 @@ def add_reader(database: Connection[Any]) -> None:
         if any(grant[:2] == ["SELECT", "reel_analyst"] for grant in each.grants):
             statements.append(f"GRANT SELECT ON {each.kind} {each.target} TO reel_reader")
     database.execute(";".join(statements).encode())
+
+
+def _successor(database: Connection[Any], old: Guarded) -> str | None:
+    """How GRANT names the object that has taken the place of a dropped one."""
+    if old.kind != "FUNCTION":
+        return old.target
+    [(target,)] = database.execute("SELECT reel._successor(%s)::text", [old.name])
+    return target and str(target)
 
 
 def _vector_schema(database: Connection[Any]) -> str:

@@ -16,6 +16,8 @@ EXECUTE FUNCTION reel._guard_hiding();
 CREATE OR REPLACE TRIGGER guard_hidden AFTER DELETE ON reel.collections
 FOR EACH ROW WHEN (OLD.hidden_from IS NOT NULL) EXECUTE FUNCTION reel._guard_hiding();
 
+CREATE OR REPLACE TRIGGER keep_entries BEFORE DELETE ON reel.topics FOR EACH ROW EXECUTE FUNCTION reel._guard_topic();
+
 -- Triggers fire in the order of their names.
 DO $$
 DECLARE

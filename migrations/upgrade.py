@@ -19,9 +19,11 @@ PATIENCE_S = 120
 _LOCK = "hashtextextended('pgreel upgrade', 0)"
 _DROP_POLICIES = """SELECT format('DROP POLICY pgreel_hiding ON %I.%I', schemaname, tablename)
                     FROM pg_policies WHERE policyname = 'pgreel_hiding'"""
+_ACT_AS_OWNER = """SELECT set_config('role', rolname, true) FROM pg_class c JOIN pg_roles r ON r.oid = c.relowner
+                   WHERE c.oid = to_regclass('reel.files') AND r.rolsuper"""
 _HOLDERS = """
-    SELECT string_agg(DISTINCT format('process %%s (%%s)', pid, concat_ws(', ', usename, nullif(application_name,
-      ''))), ', ')
+    SELECT string_agg(
+        DISTINCT format('process %%s (%%s)', pid, concat_ws(', ', usename, nullif(application_name, ''))), ', ')
     FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE relation = ANY (%s::regclass[]) AND datname = current_database() AND pid <> pg_backend_pid()"""
 
@@ -47,6 +49,7 @@ def upgrading(database: Connection[Any], say: Callable[[str], None]) -> Iterator
     # Created one by one, because CASCADE would put pgvector into pgreel's schema.
     database.execute("CREATE EXTENSION IF NOT EXISTS plpython3u; CREATE EXTENSION IF NOT EXISTS vector")
     use_vector_schema(database)
+    database.execute(_ACT_AS_OWNER)  # So that pgreel's objects keep one owner, whichever superuser upgrades.
     saved = views.find(database)
     before = privileges.find(database)
     had_reader = state.revision(database) != "0001"

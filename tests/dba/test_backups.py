@@ -165,6 +165,20 @@ def test_a_restore_keeps_hardening_and_hiding(admin, admin_dsn, tmp_path):
     assert admin.execute("SELECT collection FROM reel.videos").fetchall() == [("late",)]
 
 
+def test_a_restore_keeps_users_as_owners_and_replaces_a_missing_owner_of_the_tables(admin, admin_dsn, tmp_path):
+    pgreel = Pgreel(PGREEL_DSN=admin_dsn)
+    admin.execute(
+        """CREATE ROLE "Former DBA"; ALTER TABLE reel.files OWNER TO "Former DBA";
+           CREATE VIEW theirs AS SELECT 1; ALTER VIEW theirs OWNER TO reel_analyst"""
+    )
+    pgreel("db", "backup", tmp_path / "dump")
+    admin.execute('ALTER TABLE reel.files OWNER TO CURRENT_USER; DROP ROLE "Former DBA"')
+    pgreel("db", "restore", tmp_path / "dump", "--force")
+    owner = "SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = %s::regclass"
+    assert [scalar(admin, owner, [name]) for name in ("theirs", "reel.files")] == ["reel_analyst", admin.info.user]
+    assert scalar(admin, """SELECT to_regrole('"Former DBA"')""") is None
+
+
 def test_a_backup_that_starts_during_a_training_holds_the_features(db, dsn, pgreel, tmp_path):
     add_described(db, [[1], [2], [3]])
     with connect(dsn) as trainer, trainer.transaction():

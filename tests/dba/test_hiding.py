@@ -1,10 +1,11 @@
 """To a role that it is hidden from, a collection is as if it had been removed. The surface comes from the catalog."""
 
+import json
 import re
 from contextlib import contextmanager
 from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import psycopg
 import pytest
@@ -159,6 +160,34 @@ def test_every_route_that_reads(dba, showcase):
         assert {"/keyframes/1/picture", "/videos/1/file", "/search"} <= dict(telling(address)).keys()
 
 
+def test_the_routes_that_write_or_save(dba, showcase):
+    example = scalar(dba, "SELECT example_id FROM reel.examples WHERE topic = 'pictured'")
+    row = {"video_id": 1, "path": "any", "start_s": 0, "end_s": 1}
+    requests = [
+        *(("POST", "/files", {"rows": [row], "format": each}) for each in ("mp4", "zip", "otio", "fcpxml", "edl")),
+        ("POST", "/examples", {"topic": "thing", "keyframe": 1}),
+        ("POST", "/judgments", {"topic": "thing", "verdicts": [{"shot_id": 1, "relevant": True}]}),
+        ("POST", "/ranges", {"topic": "thing", "video_id": 1, "ranges": [row | {"relevant": True}]}),
+        ("POST", "/runs", {"run": "new", "collection": "default"}),
+        ("POST", "/topic/remove", {"topic": "thing", "force": True}),
+        ("DELETE", f"/examples/{example}", {}),
+    ]
+    with reviewing(Pgreel(PGREEL_DSN=showcase.analyst).environment) as address:
+        dba.execute(WAYS_TO_HIDE["function"])
+        try:
+            for method, path, body in requests:
+                headers = {"content-type": "application/json"}
+                with pytest.raises(HTTPError) as refusal:
+                    urlopen(Request(f"{address}api{path}", json.dumps(body).encode(), headers, method=method))
+                message = refusal.value.read().decode()
+                assert re.search("there is no|no loaded video|hidden from you", message) and "0.mp4" not in message, (
+                    path,
+                    message,
+                )
+        finally:
+            dba.execute("SELECT reel.reveal_collection('default')")
+
+
 def test_a_reader_gets_every_answer_and_writes_nothing(dba):
     with acting(dba, "analyst"):
         expected = answers(dba)
@@ -246,3 +275,17 @@ def test_a_dbas_policies_are_neither_defeated_nor_switched_off(admin):
     assert seen() == 2
     admin.execute("ALTER TABLE reel.files DISABLE ROW LEVEL SECURITY")
     assert (seen(), scalar(admin, SECURED)) == (3, 0)
+
+
+def test_hiding_covers_tables_and_views_of_any_owner(admin):
+    add_described(admin, [[1]], collection="secret")
+    with admin.transaction(force_rollback=True):
+        admin.execute(
+            """CREATE ROLE second_dba SUPERUSER;
+               ALTER TABLE reel_features.set_1 OWNER TO second_dba; ALTER VIEW reel.videos OWNER TO second_dba;
+               SELECT reel.hide_collection('secret'); SET LOCAL SESSION AUTHORIZATION reel_analyst"""
+        )
+        assert [scalar(admin, f"SELECT count(*) FROM {name}") for name in ("reel_features.set_1", "reel.videos")] == [
+            0,
+            0,
+        ]

@@ -28,6 +28,13 @@ def test_an_analyst_makes_topics_and_judges(showcase):
         db.execute("SELECT reel.remove_topic('mine', force => true)")
 
 
+def test_a_plain_delete_spares_a_topic_with_judgments(showcase):
+    with connect(showcase.analyst) as db, db.transaction(force_rollback=True):
+        db.execute("SELECT reel.add_topic('unused'); DELETE FROM reel.topics WHERE name = 'unused'")
+        with pytest.raises(psycopg.errors.RestrictViolation, match="'thing' was kept, since it has 1 judgment"):
+            db.execute("DELETE FROM reel.topics")
+
+
 @pytest.mark.parametrize(
     ("role", "statement"),
     [

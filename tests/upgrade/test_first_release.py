@@ -223,3 +223,37 @@ def test_an_upgrade_that_cannot_go_ahead_names_the_cause_and_changes_nothing(fil
 
         home.new("sql", "DROP MATERIALIZED VIEW frozen")
         assert [row["collection"] for row in home.new.rows("collections", "list")] == ["default"]
+
+
+HARDENING = """
+    CREATE ROLE ana IN ROLE reel_analyst; CREATE ROLE installer SUPERUSER; ALTER TABLE reel.files OWNER TO installer;
+    REVOKE ALL ON FUNCTION reel.add_example(text, bytea, integer[], boolean, bytea), reel.search_image FROM PUBLIC;
+    GRANT EXECUTE ON FUNCTION reel.search_image TO ana;
+    CREATE VIEW anas AS SELECT relative_path FROM reel.files; ALTER VIEW anas OWNER TO ana;
+    CREATE VIEW searches.boxed AS SELECT * FROM reel.search_keyframe(1, '{20,20,60,40}', 'color');
+    CREATE MATERIALIZED VIEW best AS SELECT * FROM reel.highlights('taste', k => 3)"""
+CALLERS = """
+    SELECT oid::regprocedure::text, has_function_privilege('reel_analyst', oid, 'EXECUTE') AS analysts,
+           has_function_privilege('ana', oid, 'EXECUTE') AS ana
+    FROM pg_proc WHERE proname IN ('add_example', 'search_image') ORDER BY 1"""
+
+
+def test_hardening_and_owners_outlast_changed_functions(filled, tmp_path):
+    with copied(filled, tmp_path / "home") as home:
+        url = home.old("db", "url").stdout.strip()
+        with open_connection(url) as db:
+            db.execute(HARDENING)
+            home.old("db", "backup", tmp_path / "backup")
+            db.execute("DROP MATERIALIZED VIEW best")
+        home.new("db", "start")
+        restored = new_database(home, "restored")
+        home.new("db", "restore", tmp_path / "backup", "--dsn", restored)
+
+        for dsn in (url, restored):
+            with open_connection(dsn) as db:
+                assert [row[1:] for row in db.execute(CALLERS)] == [(True, True), (False, False), (False, True)]
+                assert scalar(db, "SELECT count(*) FROM searches.boxed")
+                assert scalar(db, "SELECT tableowner FROM pg_tables WHERE tablename = 'speech'") == "installer"
+                assert dsn == url or scalar(db, "SELECT count(*) FROM best") == 3
+                db.execute("SELECT reel.hide_collection('default'); SET SESSION AUTHORIZATION ana")
+                assert scalar(db, "SELECT count(*) FROM anas") == 0

@@ -8,8 +8,8 @@ CREATE OR REPLACE FUNCTION reel._references()
 RETURNS TABLE (child regclass, parent regclass, is_required boolean, condition text)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH ours AS (
-        SELECT c.oid, c.relname FROM pg_class c JOIN pg_class files ON files.oid = 'reel.files'::regclass
-        WHERE c.relkind = 'r' AND c.relowner = files.relowner AND c.relnamespace IN (files.relnamespace, to_regnamespace('reel_features'))
+        SELECT c.oid, c.relname FROM pg_class c
+        WHERE c.relkind = 'r' AND c.relnamespace IN ('reel'::regnamespace, to_regnamespace('reel_features'))
     ), keys (child, parent, columns, targets, can_outlive) AS (
         SELECT k.conrelid, k.confrelid, k.conkey, k.confkey, false FROM pg_constraint k WHERE k.contype = 'f'
         UNION ALL
@@ -77,7 +77,6 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     WITH ours AS (
         SELECT c.oid::regclass AS name, c.relkind, c.relrowsecurity AS is_on, c.reloptions, w.condition, p.*
         FROM pg_class c
-        JOIN pg_class files ON files.oid = 'reel.files'::regclass
         LEFT JOIN reel._wanted_policies() w ON w.relation = c.oid
         CROSS JOIN LATERAL (
             SELECT max(coalesce(obj_description(oid, 'pg_policy'), '')) FILTER (WHERE polname = 'pgreel_hiding') AS present,
@@ -85,8 +84,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
                    count(*) FILTER (WHERE polname NOT IN ('pgreel_hiding', 'pgreel_open')) > 0 AS has_others,
                    count(*) FILTER (WHERE polname <> 'pgreel_open' AND polpermissive) > 0 AS others_permit
             FROM pg_policy WHERE polrelid = c.oid) p
-        WHERE c.relkind IN ('r', 'v') AND c.relowner = files.relowner
-          AND c.relnamespace IN (files.relnamespace, to_regnamespace('reel_features'))
+        WHERE c.relkind IN ('r', 'v') AND c.relnamespace IN ('reel'::regnamespace, to_regnamespace('reel_features'))
     )
     SELECT name, string_agg(format(template, name, condition), '; ' ORDER BY step)
     FROM ours, LATERAL (SELECT is_open AND condition IS NULL AND NOT has_others) o (is_unneeded), LATERAL (VALUES

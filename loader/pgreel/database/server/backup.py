@@ -3,6 +3,7 @@
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from psycopg import sql
 
@@ -11,10 +12,11 @@ from pgreel.database import schema
 from pgreel.database.connection import Connection, is_pooled, open_connection, scalar
 from pgreel.database.outputs import spare_footage
 from pgreel.database.server import programs, sparing
+from pgreel.database.server.dumps import Dump
 from pgreel.database.server.places import describe
 from pgreel.database.server.status import require_superuser
 from pgreel.database.waits import reporting_waits
-from pgreel_extension.runtime.errors import InputError, PgreelError
+from pgreel_extension.runtime.errors import PgreelError
 from pgreel_migrations import state
 
 OTHER_RELATIONS = """
@@ -71,25 +73,43 @@ def _hold_off_trainings(connection: Connection) -> None:
 
 
 def restore(dsn: str, file: Path, force: bool) -> None:
-    """Restore in one transaction, then bring what was restored to this version."""
-    unpack = [programs.find("pg_restore"), str(file.resolve())]
-    listing = subprocess.run([*unpack, "--list"], capture_output=True, text=True, errors="replace")
-    if listing.returncode or "EXTENSION - pgreel" not in listing.stdout:
-        raise InputError(f"{file} is not a backup of a pgreel database. {listing.stderr.strip()}")
+    """Restore in one transaction, bring what was restored to this version, and fill the materialized views."""
+    with TemporaryDirectory() as folder:
+        dump = Dump(file, Path(folder))
+        _restore_objects(dsn, dump, force)
+        try:
+            schema.upgrade(dsn)
+        except PgreelError as error:
+            raise PgreelError(f"the backup was restored, with its materialized views empty. But {error}") from None
+        # Their queries may call today's functions, which need today's tables.
+        if dump.refreshes:
+            command, environment = programs.command("pg_restore", dsn)
+            if subprocess.run([*command, *dump.selecting(dump.refreshes)], env=environment).returncode:
+                raise PgreelError("the backup was restored, but the materialized views named above are empty")
+
+
+def _restore_objects(dsn: str, dump: Dump, force: bool) -> None:
     with open_connection(dsn) as connection:
         require_superuser(connection, "a restore")
         _require_direct(connection, "a restore")
         shared = scalar(connection, OTHER_RELATIONS)
         if _is_installed(connection) and not force and (shared or _holds_data(connection)):
             raise PgreelError(f"{describe(connection)} is not empty; to replace what it holds, use --force")
+        knows_owner = scalar(connection, "SELECT EXISTS (SELECT FROM pg_roles WHERE rolname = %s)", [dump.owner])
     replacing = force or not shared
     before, after = (sparing.note() + DROP_PGREEL, sparing.CHECK) if replacing else ("", "")
-    after += sparing.KEEP_HARDENING if force else ""
+    options = ["--clean", "--if-exists"] if replacing else []
+    # Views and SECURITY DEFINER functions run as their owner, so a user's must not pass to a superuser.
+    if not dump.has_other_owners:
+        options.append("--no-owner")
+    elif not knows_owner:
+        owner = sql.Identifier(dump.owner).as_string()
+        before += f"CREATE ROLE {owner} SUPERUSER;"
+        after += f"REASSIGN OWNED BY {owner} TO CURRENT_USER; DROP OWNED BY {owner}; DROP ROLE {owner};"
+    after += dump.function_privileges() + (sparing.KEEP_HARDENING if force else "")
     after += sql.SQL(KNOWN_REVISION).format(state.revisions()).as_string()
-    unpack += ["--no-owner", "--file", "-", *(["--clean", "--if-exists"] if replacing else [])]
     with reporting_waits(dsn, "restore") as watched:
-        _run_in_transaction(watched, before, unpack, after)
-    schema.upgrade(dsn)
+        _run_in_transaction(watched, before, [*dump.unpacking(dump.objects), *options], after)
 
 
 def _run_in_transaction(dsn: str, before: str, unpack: list[str], after: str) -> None:
