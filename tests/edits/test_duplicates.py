@@ -74,6 +74,14 @@ def test_the_scope_and_the_shortest_stretch(groups, module_db):
             module_db.execute(f"SELECT reel.duplicates({arguments})")
 
 
+def test_a_file_in_two_collections_is_no_copy_of_itself(groups, module_pgreel, module_db):
+    unrelated = groups["a/gray.mp4"].path.replace("gray", "unrelated")
+    module_pgreel("load", unrelated, groups["b/original.mp4"].path, "--collection", "again", "--features", "frames")
+    rows = module_db.execute("SELECT path, is_best FROM reel.duplicates()").fetchall()
+    module_db.execute("SELECT reel.remove_collection('again')")
+    assert sorted(rows) == sorted((row.path, row.is_best) for row in groups.values())
+
+
 @given(
     st.lists(
         st.tuples(st.integers(0, 99), st.sampled_from([1, 2, 0.5, -1]), st.integers(1, 999)), min_size=1, max_size=6

@@ -29,7 +29,11 @@ _FILES = """
 
 
 def find_shared(scope: Mapping[str, Any], min_seconds: float) -> list[tuple[Any, ...]]:
-    files = list(cursor_over(_FILES, scope))
+    # A file that was loaded into two collections is no copy of itself: deleting the "worse" one would delete both.
+    by_file: dict[tuple[str, int], Any] = {}
+    for file in cursor_over(_FILES, scope):
+        by_file.setdefault((file["path"], file["content"]), file)
+    files = list(by_file.values())
     distinct = {file["content"]: file for file in reversed(files) if file["moves"]}
     videos = sorted(distinct.values(), key=lambda file: file["video_id"])
     with computing() as pause:
