@@ -47,6 +47,16 @@ def test_a_file_is_ready_once_it_has_stopped_changing(tmp_path):
     assert watched.after(10) == ["moved.mp4"] and watched.checks_losses
 
 
+def test_the_growing_subtitles_of_a_recording_hold_up_no_other_video(tmp_path):
+    watched, ready = Watched(tmp_path), []
+    for name in "done.mp4", "live.mp4":
+        (tmp_path / name).write_text("x")
+    for size in range(1, 5):
+        (tmp_path / "live.en.srt").write_bytes(bytes(size))
+        ready += watched.after(9)
+    assert (ready, watched.after(10)) == (["done.mp4"], ["live.mp4"])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whether a file is open for writing")
 def test_a_stalled_copy_is_waited_for(tmp_path):
     watched = Watched(tmp_path)

@@ -18,13 +18,13 @@ from pgreel.ingest.features import choose
 from pgreel.ingest.finding import Found, find
 from pgreel.ingest.load import Request, load
 from pgreel.ingest.missing import report_missing
-from pgreel.ingest.subtitles.files import SUBTITLE_SUFFIXES
+from pgreel.ingest.subtitles.files import Folder
 
 SETTLE_S = 10.0
 RETRY_S = 60.0
 
 State = tuple[object, ...]
-"""What changes when a file or a subtitle file beside it is written."""
+"""What changes when a file or one of its subtitle files is written."""
 
 
 def keep_loading(dsn: str | None, request: Request, settle_s: float) -> NoReturn:
@@ -99,14 +99,12 @@ class Watcher:
 
 def _states(paths: list[Path]) -> dict[Path, State]:
     """Empty files are left out: a copy has only just begun."""
-    beside = {}
-    for folder in {path.parent for path in paths}:
-        try:
-            files = [file for file in folder.iterdir() if file.suffix.lower() in SUBTITLE_SUFFIXES]
-        except OSError:
-            continue
-        beside[folder] = hash(frozenset((file, _stamp(file)) for file in files))
-    return {path: (stamp, beside.get(path.parent)) for path in paths if (stamp := _stamp(path)) and stamp[0]}
+    folders = {folder: Folder(folder) for folder in {path.parent for path in paths}}
+    return {
+        path: (stamp, *((file.path, _stamp(file.path)) for file in folders[path.parent].subtitles_of(path)))
+        for path in paths
+        if (stamp := _stamp(path)) and stamp[0]
+    }
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:
