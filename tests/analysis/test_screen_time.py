@@ -17,7 +17,7 @@ NOTEBOOK = Path(__file__).parents[2] / "docs" / "examples" / "screen_time.ipynb"
 TOPIC = "@</title><script>document.title='hacked'</script>\" {{7*7}}"
 
 
-def test_the_notebook_goes_from_an_image_to_a_report_with_pictures(archive, tmp_path, monkeypatch):
+def test_the_notebook_goes_from_an_image_to_a_report_with_pictures(archive, archive_db, tmp_path, monkeypatch):
     cells = [
         "".join(cell["source"]) for cell in json.loads(NOTEBOOK.read_text())["cells"] if cell["cell_type"] == "code"
     ]
@@ -35,6 +35,7 @@ def test_the_notebook_goes_from_an_image_to_a_report_with_pictures(archive, tmp_
         shell.user_ns["engine"].dispose()
     finally:
         InteractiveShell.clear_instance()
+    assert archive_db.execute("SELECT FROM reel.topic_checks WHERE topic = 'logo'").rowcount
     [row] = shell.user_ns["report"].to_dict("records")
     assert row["path"].endswith(archive.hostile) and row["seconds"] == pytest.approx(2)
     assert (row["size"], row["x"], row["y"]) == pytest.approx((128 * 96 / (320 * 180), 0.7, 0.38), abs=0.08)
