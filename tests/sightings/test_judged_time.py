@@ -1,11 +1,15 @@
 """What SQL makes of given confidences and judgments."""
 
+import numpy as np
 import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
+from pgreel.exchange.report import measure
+from pgreel_extension.sightings.footage import FINDING
+from pgreel_extension.sightings.teaching import judged_matches
 from support.rows import add_video
 
 SHOTS = [(0, 2), (2, 6), (6, 8), (8, 10), (10, 30)]
@@ -156,3 +160,37 @@ def test_judged_ranges_keep_their_footage(db, video):
 def test_wrong_arguments(db, call, message):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
         db.execute(f"SELECT reel.{call}")
+
+
+def test_rejecting_a_stretch_by_its_printed_times_leaves_nothing_of_it(db, video):
+    give(db, {4: 0.9, 20: 0.9})
+    db.execute("SELECT reel.judge_range('thing', %s, 2.0004, 5.9996, false)", [video.video_id])
+    db.execute("SELECT reel.judge_range('thing', %s, 16.0004, 20)", [video.video_id])
+    assert stretches(db) == [(16, 24)]
+
+
+def test_an_overruled_judgment_does_not_teach():
+    findings = np.zeros(3, FINDING)
+    findings["keyframe_id"], findings["log_odds"] = [1, 2, 3], [3, 2, 1]
+
+    def taught(*latest_first):
+        matches, relevant = judged_matches(findings, latest_first)
+        return dict(zip(matches["keyframe_id"].tolist(), relevant.tolist(), strict=True))
+
+    assert taught(([1, 2, 3, 4], False), ([2], True)) == {1: False}
+    assert taught(([1], True), ([1, 2, 3], False)) == {1: True, 2: False}
+    assert taught(([4], True)) == {}
+
+
+def test_a_report_places_a_topic_where_it_was_and_leaves_out_empty_topics(db, video):
+    give(db, {1: 0.9, 4: 0.9})
+    db.execute(
+        """SELECT reel.add_topic('empty');
+           SELECT reel.judge('thing', shot_id, keyframe_id => keyframe_id, box => '{0,0,40,40}')
+           FROM reel.keyframes WHERE time_s = 1;
+           SELECT reel.judge('thing', shot_id, keyframe_id => keyframe_id, box => '{560,320,40,40}')
+           FROM reel.keyframes WHERE time_s = 4"""
+    )
+    measured = measure(db, [], None, None)
+    assert list(measured.topics) == ["thing"] and "empty" in measured.warnings[0] and len(measured.rows) == 1
+    assert measured.summary([0]).thirds() == [[1 / 3, 0, 0], [0, 0, 0], [0, 0, 2 / 3]]

@@ -8,6 +8,7 @@ import pytest
 from pgreel.database.access import connect
 from pgreel.database.connection import scalar
 from support.footage import take, write_video
+from support.rows import add_video
 from support.tiles import png
 
 CONCERT = next(path for path in iscc_samples.videos() if path.suffix == ".3gp")
@@ -98,3 +99,15 @@ def test_siglip_raises_the_score_of_what_is_there(db):
         db.execute("DELETE FROM reel.text_descriptors")
         without = db.execute(query).fetchone()
     assert without.score < with_siglip.score < 1 and 10 < without.time_s < 16 and 10 < with_siglip.time_s < 16
+
+
+def test_judgments_are_applied_again_when_the_judged_video_is_examined_again(db):
+    taught = "SELECT taught FROM reel.topic_checks WHERE topic = 'name' AND video_id = 1"
+    with db.transaction(force_rollback=True):
+        other = add_video(db, [2], name="judged.mp4").video_id
+        db.execute("SELECT reel.judge_range('name', %s, 0, 2, false)", [other])
+        db.execute("SELECT FROM reel.sightings('name', video_ids => '{1}')")
+        before = scalar(db, taught)
+        db.execute("UPDATE reel.files SET features = '{object}', loaded_at = now() WHERE video_id = %s", [other])
+        db.execute("SELECT FROM reel.sightings('name', video_ids => '{1}')")
+        assert scalar(db, taught) != before

@@ -20,7 +20,7 @@ from pgreel_extension.sightings.examining import Examination
 from pgreel_extension.sightings.examples import Example, describe
 from pgreel_extension.sightings.footage import FINDING, Findings, Keyframe
 from pgreel_extension.sightings.model import probability
-from pgreel_extension.sightings.teaching import MOST_LESSONS, Teacher
+from pgreel_extension.sightings.teaching import MOST_LESSONS, Teacher, judged_matches
 
 _COLUMNS = "d.*, k.time_s, k.area FROM reel._object_keyframes d JOIN reel.keyframes k USING (keyframe_id)"
 _SCAN = f"SELECT ''::bytea AS jpeg, {_COLUMNS} WHERE d.video_id = ANY ($1)"
@@ -71,7 +71,8 @@ def checks(topic: str, video_ids: list[int], keys: list[str]) -> Iterator[tuple[
                 _remembered.clear()
             _remembered.update((key_of[each], known[each]) for each in missing[:_MOST_REMEMBERED])
         findings = np.frombuffer(b"".join(known[each] for each in video_ids), FINDING)
-        confidences = probability(_teacher(topic, findings).log_odds(findings))
+        lessons = [(row["keyframe_ids"], row["relevant"]) for row in plpy.prepare(_LESSONS, ["text"]).execute([topic])]
+        confidences = probability(Teacher(*judged_matches(findings, lessons)).log_odds(findings))
     columns = findings["keyframe_id"], confidences.round(6), findings["log_odds"] > 0, findings["box"]
     rows = zip(*(column.tolist() for column in columns), strict=True)
     names = "keyframe_id", "confidence", "unaided", "box"
@@ -96,16 +97,6 @@ def _examine(topic: str, footage: _StoredFootage) -> Findings:
 def _example(image: bytes, area: Numbers, box: Numbers, mask: bytes | None, has_siglip: bool) -> Example:
     marked, siglip = read_example(image, area, box, mask), stored_session(SIGLIP_PICTURES) if has_siglip else None
     return describe(stored_session(DINOV2), siglip, marked, box is None and mask is None, is_cutout(marked, mask))
-
-
-def _teacher(topic: str, findings: Findings) -> Teacher:
-    """A judgment teaches through its likeliest match: an accepted shot need not show the topic throughout."""
-    place = {keyframe_id: number for number, keyframe_id in enumerate(findings["keyframe_id"].tolist())}
-    verdicts: dict[int, bool] = {}
-    for lesson in plpy.prepare(_LESSONS, ["text"]).execute([topic]):
-        if matches := [place[each] for each in lesson["keyframe_ids"] if each in place]:
-            verdicts.setdefault(matches[findings["log_odds"][matches].argmax()], lesson["relevant"])
-    return Teacher(findings[list(verdicts)], np.array(list(verdicts.values()), bool))
 
 
 def _by_video(findings: Findings) -> dict[int, bytes]:

@@ -6,6 +6,7 @@ This is Gaussian process classification with the examined log odds as its prior 
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,23 @@ from pgreel_extension.sightings.model import probability
 MOST_LESSONS = 300
 _VARIANCE, _REACH, _COLOR_REACH = 12.0, 0.3, 40.0
 _CHUNK = 2048
+
+
+def judged_matches(
+    findings: Findings, lessons: Iterable[tuple[Sequence[int], bool]]
+) -> tuple[Findings, NDArray[np.bool_]]:
+    """The match that each judgment teaches through, and its verdict. Lessons are keyframes and a verdict, latest first.
+
+    It is the likeliest match that no later judgment overrules: an accepted shot need not show the topic throughout.
+    """
+    position = {keyframe_id: number for number, keyframe_id in enumerate(findings["keyframe_id"].tolist())}
+    latest: dict[int, bool] = {}
+    verdicts: dict[int, bool] = {}
+    for keyframe_ids, relevant in lessons:
+        matches = [position[each] for each in keyframe_ids if each in position]
+        if matches := [each for each in matches if latest.setdefault(each, relevant) == relevant]:
+            verdicts[matches[findings["log_odds"][matches].argmax()]] = relevant
+    return findings[list(verdicts)], np.array(list(verdicts.values()), bool)
 
 
 class Teacher:

@@ -2,16 +2,19 @@
 
 import base64
 import os
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from psycopg.errors import Diagnostic
 
+from pgreel.common.messages import printable, say
 from pgreel.database.connection import Connection
 from pgreel.exchange.pages import render
 from pgreel.exchange.pictures import pictures_of
@@ -28,6 +31,13 @@ _STRETCHES = f"""
     FROM (SELECT %(topic)s::text AS topic, end_s - start_s AS seconds, *
           FROM reel.appearances(%(topic)s, collection => %(collection)s, min_confidence => %(confidence)s)) a
     ORDER BY path, video_id, start_s"""
+_SIGHTINGS = """
+    SELECT video_id, path, start_s, end_s - start_s AS seconds, center_x, center_y
+    FROM reel.sightings(%(topic)s, %(confidence)s, %(collection)s) WHERE center_x IS NOT NULL ORDER BY start_s"""
+_TOPICS = """
+    SELECT name, description, EXISTS (SELECT FROM reel.examples e WHERE e.topic = t.name AND NOT e.negative)
+                              OR EXISTS (SELECT FROM reel.topic_words w WHERE w.topic = t.name) AS is_described
+    FROM reel.topics t ORDER BY name"""
 # A copy counts as one more file, as it does in reel.appearances.
 _FILES = """
     SELECT video_id, p.path, coalesce(duration_s, 0) AS duration_s
@@ -43,8 +53,13 @@ class Measured:
     """With their descriptions."""
     collection: str | None
     min_confidence: float | None
-    rows: list[Any]
-    warnings: list[str]
+    rows: list[Any] = field(default_factory=list)
+    sightings: list[list[Any]] = field(default_factory=list)
+    """For each row, its sightings that have a box."""
+    warnings: list[str] = field(default_factory=list)
+
+    def summary(self, indexes: Sequence[int]) -> "Summary":
+        return Summary([self.rows[i] for i in indexes], [each for i in indexes for each in self.sightings[i]])
 
 
 @dataclass
@@ -52,19 +67,23 @@ class Summary:
     """Of some stretches. Means are weighted by time; among stills alone, each counts the same."""
 
     rows: Sequence[Any]
+    sightings: Sequence[Any]
 
     @property
     def seconds(self) -> float:
         return sum(row.seconds for row in self.rows)
 
     def mean(self, column: str) -> float | None:
-        weighted = [(getattr(row, column), weight) for row, weight in self._weighted(column)]
+        weighted = [(getattr(row, column), weight) for row, weight in _weighted(self.rows, column)]
         return sum(value * weight for value, weight in weighted) if weighted else None
 
     def thirds(self) -> list[list[float]]:
-        """The share of the time in each of 3 × 3 parts of the frame, by where each stretch's center lies."""
+        """The share of the time in each of 3 × 3 parts of the frame, by where the box's center lies.
+
+        A stretch's mean center would not do: what is on the left and then on the right was never in the middle.
+        """
         shares = [[0.0] * 3 for _ in range(3)]
-        for row, weight in self._weighted("center_x"):
+        for row, weight in _weighted(self.sightings, "center_x"):
             shares[min(int(3 * row.center_y), 2)][min(int(3 * row.center_x), 2)] += weight
         return shares
 
@@ -74,10 +93,11 @@ class Summary:
         share, name = max(zip(chain(*self.thirds()), chain(*_THIRDS), strict=True))
         return name if share else None
 
-    def _weighted(self, column: str) -> list[tuple[Any, float]]:
-        rows = [row for row in self.rows if getattr(row, column) is not None]
-        total = sum(row.seconds for row in rows)
-        return [(row, row.seconds / total if total else 1 / len(rows)) for row in rows]
+
+def _weighted(rows: Sequence[Any], column: str) -> list[tuple[Any, float]]:
+    rows = [row for row in rows if getattr(row, column) is not None]
+    total = sum(row.seconds for row in rows)
+    return [(row, row.seconds / total if total else 1 / len(rows)) for row in rows]
 
 
 def measure(
@@ -86,10 +106,13 @@ def measure(
     """No topics stand for all. The server's warnings are kept, since the page's readers need them too."""
     for topic in topics:  # A misspelled last name should not cost the work on the others.
         connection.execute("SELECT reel._check_topic(%s)", [topic])
-    known = dict(connection.execute("SELECT name, description FROM reel.topics ORDER BY name").fetchall())
-    if not known:
-        raise InputError("there is no topic yet; make one with: pgreel topics add")
-    measured = Measured({topic: known[topic] for topic in topics or known}, collection, min_confidence, [], [])
+    known = {row.name: row for row in connection.execute(_TOPICS)}
+    if not (chosen := topics or [name for name, row in known.items() if row.is_described]):
+        raise InputError("there is no topic with an example yet; make one with: pgreel topics add")
+    measured = Measured({topic: known[topic].description for topic in chosen}, collection, min_confidence)
+    if not topics and (left_out := [name for name in known if name not in measured.topics]):
+        measured.warnings.append(f"Left out for lack of a positive example: {', '.join(left_out)}")
+        say(printable(measured.warnings[0]))
 
     def note(notice: Diagnostic) -> None:
         if notice.severity_nonlocalized == "WARNING" and notice.message_primary not in measured.warnings:
@@ -99,10 +122,23 @@ def measure(
     try:
         for topic in measured.topics:
             values = {"topic": topic, "collection": collection, "confidence": min_confidence}
-            measured.rows += connection.execute(_STRETCHES, values)
+            stretches = connection.execute(_STRETCHES, values).fetchall()
+            has_boxes = any(row.box for row in stretches)
+            measured.rows += stretches
+            measured.sightings += _by_stretch(stretches, connection.execute(_SIGHTINGS, values) if has_boxes else [])
     finally:
         connection.remove_notice_handler(note)
     return measured
+
+
+def _by_stretch(stretches: Sequence[Any], sightings: Iterable[Any]) -> Iterator[list[Any]]:
+    """The sightings, which come in time order, of each stretch."""
+    by_file, start = defaultdict(list), attrgetter("start_s")
+    for each in sightings:
+        by_file[each.video_id, each.path].append(each)
+    for row in stretches:
+        own = by_file[row.video_id, row.path]
+        yield own[bisect_left(own, row.start_s, key=start) : bisect_right(own, row.end_s, key=start)]
 
 
 def format_report(connection: Connection, measured: Measured, csv: str, most_pictures: int) -> str:
@@ -123,13 +159,13 @@ def format_report(connection: Connection, measured: Measured, csv: str, most_pic
             {
                 "name": file[1].removeprefix(folder),
                 "duration_s": files.get(file, 0),
-                "summary": Summary([measured.rows[index] for index in indexes]),
-                "stretches": [(index, Summary([measured.rows[index]]), pictures.get(index)) for index in indexes],
+                "summary": measured.summary(indexes),
+                "stretches": [(index, measured.summary([index]), pictures.get(index)) for index in indexes],
             }
             for file, indexes in by_file.items()
         ]
         videos.sort(key=lambda video: -video["summary"].seconds)
-        summary = Summary([row for video in videos for row in video["summary"].rows])
+        summary = measured.summary([*chain(*by_file.values())])
         topics.append({"name": topic, "description": measured.topics[topic], "summary": summary, "videos": videos})
     return render(
         "report.html",

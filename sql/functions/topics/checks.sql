@@ -60,7 +60,9 @@ DECLARE
     checks reel._check[];
 BEGIN
     PERFORM reel._check_feature('object', scope);
-    SELECT md5(coalesce(string_agg(l::text, ''), '')), array_agg(l.video_id) INTO taught, judged FROM reel._lessons(topic) l;
+    SELECT md5(coalesce(string_agg(l::text, ''), '')), coalesce(array_agg(l.video_id), '{}') INTO taught, judged FROM reel._lessons(topic) l;
+    -- What a judgment teaches also changes when its own video is examined again, as after it gained a feature.
+    taught := md5(concat(taught, ARRAY(SELECT v.key FROM reel._check_keys(examples, NULL, judged) v ORDER BY 1)));
     SELECT array_agg(c.confidences) FILTER (WHERE c.confidences <> '[]'), array_agg(v.video_id) FILTER (WHERE c.topic IS NULL)
     INTO kept, stale
     FROM reel._check_keys(examples, scope.collection, scope.video_ids) v

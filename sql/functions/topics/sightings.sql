@@ -108,6 +108,9 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off SET pl
          CASE WHEN p.confidence >= min_confidence THEN coalesce(p.box, r.box) ELSE r.box END,
          CASE WHEN p.confidence >= min_confidence THEN p.confidence ELSE 0.95 END, false)) part (during, box, confidence, judged),
     unnest(part.during) piece
+    -- Times are printed to the millisecond. Rejecting a stretch by its printed times must leave no sliver of it.
+    WHERE (NOT part.judged AND upper(piece) - lower(piece) < 0.001
+           AND numrange(lower(piece) - 0.001, upper(piece) + 0.001) && (v.judged - coalesce(v.accepted, '{}'))) IS NOT TRUE
     UNION ALL
     -- Accepted time that no keyframe stands for, such as a fade through black.
     SELECT v.video_id, NULL, NULL, lower(piece), lower(piece), upper(piece), NULL, 1, true
