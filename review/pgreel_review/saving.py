@@ -15,6 +15,7 @@ from pgreel.common.spreadsheets import FORMULA_STARTS
 from pgreel.database.access import connect
 from pgreel.database.connection import Connection
 from pgreel.exchange.clips import clips_of_hits, write_clips
+from pgreel.exchange.quotes import clips_of_quotes
 from pgreel.media.rendering.style import Style
 from pgreel_extension.runtime.errors import InputError
 from pgreel_review.answers import as_file
@@ -58,6 +59,8 @@ class Saving(BaseModel):
     """Bring the clips of an MP4 to one loudness."""
     phrase: str | None = None
     """What the pictures were searched for. It picks the moment of a long take."""
+    said: str | None = None
+    """What the speech was searched for. Each clip is then the line that matched."""
 
 
 @routes.post("/files")
@@ -68,7 +71,9 @@ def save(site: Here, saving: Saving) -> dict[str, Any]:
         return {"name": path.name}
     with connect(site.dsn) as connection:
         clips = [(row.video_id, row.start_s, row.end_s) for row in saving.rows]
-        if not saving.whole and all(row.time_s is not None for row in saving.rows):
+        if saving.said:
+            clips = clips_of_quotes(connection, [row.model_dump() for row in saving.rows], saving.said)
+        elif not saving.whole and all(row.time_s is not None for row in saving.rows):
             clips = clips_of_hits(connection, saving.rows, saving.phrase)
         length_s = sum(end_s - start_s for _, start_s, end_s in clips)
         if saving.format in ("mp4", "zip") and length_s > MAX_VIDEO_S + 1:

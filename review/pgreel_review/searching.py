@@ -23,6 +23,8 @@ Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 IMAGE_PLACEHOLDER = "decode('…', 'base64')"
 """Stands for the image in the SQL that is shown. The page fills it in on copying."""
 
+_PLACE_FEATURES = ("ARRAY(SELECT 'text' WHERE NOT EXISTS (SELECT FROM reel.models WHERE name = 'indoor'))",)
+
 
 class Example(BaseModel):
     """What to look for: a keyframe or a dropped image, either with a box, or a phrase."""
@@ -62,7 +64,7 @@ class Search(Example):
             return "ARRAY[%s]", self.within
         return "reel._search_features(%s, %s)", self.method, self.topic
 
-    def call(self, features: list[str] | None) -> str:
+    def call(self, features: list[str] | None, lacks_places: bool) -> str:
         """The search as an analyst would write it. With `features`, only of the videos that have them."""
         named: dict[str, Any] = {"method": self.method, "collection": self.collection, "k": self.k}
         function: str
@@ -76,7 +78,10 @@ class Search(Example):
         arguments = [first, *(f"{name} => {_literal(value)}" for name, value in named.items() if value is not None)]
         if features:
             arguments.append(f"video_ids => {videos_with(features)}")
-        if self.place:
+        if lacks_places:
+            places = f"reel.shot_places({_literal(self.collection)}, {videos_with(['text'])})"
+            arguments.append(f"shot_ids => ARRAY(SELECT shot_id FROM {places} WHERE place = {_literal(self.place)})")
+        elif self.place:
             indoor = _literal(self.place == "indoor")
             arguments.append(f"shot_ids => reel.indoor_shots({indoor}, {_literal(self.collection)})")
         return f"reel.search_{function}(\n    " + ",\n    ".join(arguments) + "\n)"
@@ -96,8 +101,11 @@ async def search(site: Here, request: Request, query: Annotated[Search, Query()]
     """Run the very SQL that the page shows. Videos that lack a feature are left out, and reported."""
     query.check_one_of("keyframe", "image", "phrase", "topic")
     features, left_out = await site.left_out(request, query.features, query.collection)
+    _, placeless = await site.left_out(request, _PLACE_FEATURES, query.collection) if query.place else ([], [])
     # Subtitles are searched without the feature `speech`.
-    shown = query.call(features if left_out and features != ["speech"] else None)
+    shown = query.call(features if left_out and features != ["speech"] else None, bool(placeless))
+    if "text" not in features:
+        left_out += placeless
     call = shown.replace("%", "%%")
     parameters: list[Any] = []
     if query.image:

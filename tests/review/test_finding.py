@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.review_footage import keyframe_of, shot_of, video_named
-from support.review_page import copied_rows, drag, shots_in
+from support.review_footage import FLAGS, keyframe_of, open_topic, shot_of, video_named
+from support.review_page import copied_rows, downloaded, drag, played, shots_in
 from support.rows import add_video
 
 pytestmark = pytest.mark.usefixtures("footage", "nothing_left_behind")
@@ -43,7 +43,7 @@ def test_a_method_for_whole_frames_does_not_follow_into_a_box_search(page, modul
 
 def test_spoken_words_are_found_and_the_transcript_follows_the_player(page, module_db):
     lines = """INSERT INTO reel.speech (video_id, start_s, end_s, text)
-               VALUES (%(id)s, 6.1, 6.9, 'The <b>lighthouse</b> is dark'), (%(id)s, 12, 13, 'Good night')"""
+               VALUES (%(id)s, 5.6, 7.4, 'The <b>lighthouse</b> is dark'), (%(id)s, 12, 13, 'Good night')"""
     module_db.execute(lines, {"id": video_named(module_db, "film.mp4")})
     try:
         page.goto("#search")
@@ -51,8 +51,13 @@ def test_spoken_words_are_found_and_the_transcript_follows_the_player(page, modu
         page.get_by_label("Phrase").fill("lighthouse")
         page.keyboard.press("Enter")
         assert shots_in(page, ".results") == [shot_of(module_db, 7)]
+        page.get_by_role("button", name="Save").click()
+        page.get_by_label("Format").select_option("edl")
+        assert "00:00:05:15 00:00:07:10" in downloaded(page).read_text()
         page.get_by_text("The <b>lighthouse</b> is dark").click()
         expect(page.locator(".line")).to_have_count(2)
+        start_s, end_s = played(page)
+        assert start_s < 5.7 and end_s > 7.3
         page.get_by_role("button", name="Good night").click()
         expect(page.locator(".line[aria-current]")).to_contain_text("Good night")
         page.keyboard.press("Space")
@@ -73,3 +78,20 @@ def test_written_words_are_found_with_their_box(page, module_db):
     expect(page.locator(".results .said")).to_have_text("NO EXIT")
     expect(page.locator(".results .box")).to_be_visible()
     expect(page.locator(".notice")).to_contain_text("5 videos of “films”")
+
+
+def test_a_topics_written_words_are_shown_and_fused_with_its_examples(page, topic, module_db):
+    film = video_named(module_db, "film.mp4")
+    module_db.execute("UPDATE reel.files SET features = features || '{screen_text}' WHERE video_id = %s", [film])
+    module_db.execute(
+        "INSERT INTO reel.screen_text (video_id, start_s, end_s, text, box) VALUES (%s, 17, 18, 'FLAG', '{1,2,3,4}')",
+        [film],
+    )
+    module_db.execute("SELECT reel.add_written_words(%s, 'flag')", [topic])
+    try:
+        assert {shot_of(module_db, number) for number in (*FLAGS, 18)} <= set(open_topic(page))
+        expect(page.locator(".examples q")).to_have_text("flag")
+        expect(page.locator(".notice")).to_contain_text("without the feature screen_text")
+    finally:
+        module_db.execute("DELETE FROM reel.screen_text")
+        module_db.execute("UPDATE reel.files SET features = array_remove(features, 'screen_text')")

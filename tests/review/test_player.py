@@ -135,3 +135,13 @@ def test_every_match_fits_its_list(page, module_db):
         "list => { const room = list.offsetWidth; list.style.width = 'max-content'; return list.offsetWidth <= room }"
     )
     assert page.get_by_label("Match").evaluate(fits)
+
+
+def test_a_kept_preview_is_refused_once_its_collection_is_hidden(page, module_db, module_admin):
+    preview = f"api/videos/{video_named(module_db, 'tape.avi')}/preview?start_s=0&length_s=1"
+    assert page.request.get(preview).ok
+    module_admin.execute("SELECT reel.hide_collection('films', 'reel_analyst')")
+    try:
+        assert "no loaded video" in page.request.get(preview).text()
+    finally:
+        module_admin.execute("SELECT reel.reveal_collection('films', 'reel_analyst')")

@@ -3,12 +3,14 @@
 import io
 import os
 from contextlib import closing
+from fractions import Fraction
 
 import av
 import pytest
 
 from pgreel.database.connection import scalar
 from pgreel.ingest.features.subtitles import read_subtitles
+from pgreel.ingest.finding import find
 from pgreel.ingest.load import Request, load
 from pgreel.ingest.subtitles.files import Folder
 from pgreel.ingest.subtitles.lines import lines_of
@@ -74,6 +76,12 @@ def test_a_file_belongs_to_the_video_with_the_longest_name(tmp_path):
     assert found == [["a.en.srt"], ["a.2.en.srt"]]
 
 
+def test_only_a_file_without_a_video_is_passed_over(film):
+    for name in "film.en.srt", "film.vtt", "film_en.ass":
+        film.with_name(name).touch()
+    assert find([film.parent]).other_suffixes == {".ass": 1}
+
+
 def test_roll_up_captions_say_each_line_once():
     cues = ["00:01.000 --> 00:02.000\none", "00:02.000 --> 00:02.010\none", "00:02.010 --> 00:03.000\none\ntwo"]
     cues += ["00:03.000 --> 00:04.000\ntwo\nthree", "00:09.000 --> 00:10.000\nthree"]
@@ -103,6 +111,32 @@ def test_a_track_is_timed_from_the_first_frame(film):
                 output.mux(packet)
     [track] = read(path)
     assert (track.name, track.language, said(track.lines)) == ("track 1", "de", LINES)
+
+
+def test_a_text_track_of_an_mp4(film):
+    path, time_base = film.with_name("joined.mp4"), Fraction(1, 1000)
+    with av.open(path, "w") as output, av.open(film) as video:
+        pictures, text = output.add_stream_from_template(video.streams[0]), output.add_mux_stream("mov_text")
+        text.time_base, text.metadata["language"] = time_base, "fra"
+        for packet in (packet for packet in video.demux() if packet.size):
+            packet.stream = pictures
+            output.mux(packet)
+        for start_s, end_s, words in LINES:
+            packet = av.Packet(len(words.encode()).to_bytes(2) + words.encode())
+            packet.stream, packet.time_base = text, time_base
+            packet.pts = packet.dts = round(1000 * start_s)
+            packet.duration = round(1000 * (end_s - start_s))
+            output.mux(packet)
+    [track] = read(path)
+    assert (track.name, track.language, said(track.lines)) == ("track 1", "fr", LINES)
+
+
+def test_a_very_long_cue_loses_no_word(film):
+    words = " ".join(f"word{number}" for number in range(1000))
+    film.with_name("film.vtt").write_text(f"WEBVTT\n\n00:00.000 --> 00:02.000\n{words}\n")
+    [track] = read(film)
+    assert " ".join(line.text for line in track.lines) == words
+    assert max(len(line.text) for line in track.lines) <= 2000
 
 
 def test_each_load_follows_the_files_without_decoding(film, db, dsn, pgreel, capfd):

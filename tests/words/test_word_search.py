@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
+from pgreel.exchange.quotes import clips_of_quotes
 from pgreel.ingest.transcripts import Line, Track, Word, store_track
 from support.rows import add_video
 
@@ -114,6 +115,12 @@ def test_hits_are_ranked_narrowed_and_fused(db, videos):
     assert scalar(db, fused) == shots[5]
 
 
+def test_the_clip_of_a_quote_crosses_cuts(db, videos):
+    query = '"land of the"'
+    hits = [hit._asdict() for hit in db.execute("SELECT * FROM reel.search_speech(%s)", [query])]
+    assert clips_of_quotes(db, hits, query) == [(videos["en"].video_id, 0.2, 3.9)]
+
+
 def test_timed_words_choose_the_shot(db):
     video = add_video(db, [2, 2, 2], "said")
     text = "the red fox saw the yak"
@@ -131,6 +138,12 @@ def test_written_words_count_for_each_shot_that_shows_them(db, videos):
     assert [(hit.time_s, hit.box) for hit in hits] == [(time_s, [10, 10, 100, 20]) for time_s in (1, 2, 4)]
 
 
+def test_lines_that_appear_together_are_listed_in_reading_order(db, videos):
+    video_id = videos["shown"].video_id
+    db.execute("UPDATE reel.screen_text SET end_s = 2 WHERE text = 'Red'")
+    assert [row.text for row in db.execute("SELECT * FROM reel._lines(%s) LIMIT 2", [video_id])] == ["Red", "Bull™"]
+
+
 def test_a_topic_of_written_words(db, videos):
     def seen(topic, shot_ids=None):
         query = "SELECT start_s, end_s FROM reel._written_sightings(%s, ('shown', NULL, %s::bigint[])) ORDER BY 1"
@@ -144,6 +157,24 @@ def test_a_topic_of_written_words(db, videos):
     assert seen("shoe") == []
     db.execute("SELECT reel.remove_written_words('air', 'Emirates')")
     assert seen("air") == []
+
+
+def test_a_search_for_a_topic_finds_its_written_words(db, videos):
+    def found(function="search_topic", shot_ids=None):
+        query = f"SELECT shot_id FROM reel.{function}('air', collection => 'shown', shot_ids => %s::bigint[])"
+        return [row.shot_id for row in db.execute(query, [shot_ids])]
+
+    shots = videos["shown"].shot_ids
+    db.execute("SELECT reel.add_written_words('air', 'Emirates')")
+    assert found() == shots
+    assert found(shot_ids=shots[3:]) == shots[3:]
+    db.execute("SELECT reel.judge('air', %s)", [shots[0]])
+    assert found("search_unjudged") == shots[1:]
+
+
+def test_a_line_that_two_tracks_share_is_mentioned_once(db, videos):
+    store_track(db, videos["en"].video_id, Track("b.srt", "subtitles", [Line(*line) for line in SAID["en"]], "en"))
+    assert mentions(db, "search") == [(4, 0.6), (10, 0.6), (14, 1)]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from pgreel.ingest.subtitles.files import SUBTITLE_SUFFIXES, Folder
 from pgreel.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
 SYSTEM_FOLDERS = {
@@ -52,6 +53,7 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
         except OSError as error:
             found.unreadable[folder] = error.strerror or str(error)
             continue
+        subtitles = _subtitles_in(folder, [Path(entry) for entry in entries])
         for entry in entries:
             path = folder / entry.name
             if _is_system(path) or is_excluded(path.relative_to(top), exclude):
@@ -61,8 +63,16 @@ def _walk(top: Path, exclude: Sequence[str], found: Found) -> None:
                 (folders.append if entry.is_symlink() else folders.appendleft)(path)
             elif path.suffix.lower() in VIDEO_SUFFIXES or path.suffix.lower() in STILL_SUFFIXES:
                 found.files.setdefault(path, top)
-            else:
+            elif entry.name not in subtitles:
                 found.other_suffixes[path.suffix.lower() or "no suffix"] += 1
+
+
+def _subtitles_in(folder: Path, paths: list[Path]) -> set[str]:
+    """The names of the subtitle files that belong to a video, and so are read with it."""
+    if not any(path.suffix.lower() in SUBTITLE_SUFFIXES for path in paths):
+        return set()
+    listing, videos = Folder(folder), [path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES]
+    return {file.path.name for video in videos for file in listing.subtitles_of(video)}
 
 
 def _is_system(path: Path) -> bool:

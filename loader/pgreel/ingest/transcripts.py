@@ -11,7 +11,6 @@ from pgreel.database.copy import copy_rows
 SUBTITLES = "subtitles"
 PHRASE_GAP_S = 3.0
 """A phrase is found across two lines unless the pause between them is longer."""
-LONGEST_LINE = 2000
 
 _COLUMNS = {
     "video_id": "int8",
@@ -81,7 +80,7 @@ def _rows(video_id: int, track: Track) -> Iterator[tuple[Any, ...]]:
         follows = after is not None and after.start_s - line.end_s <= PHRASE_GAP_S
         yield (
             *(video_id, track.source, track.name, line.language or track.language),
-            *(round(line.start_s, 3), round(line.end_s, 3), line.text[:LONGEST_LINE]),
+            *(round(line.start_s, 3), round(line.end_s, 3), line.text),
             *(map(list, zip(*line.words, strict=True)) if line.words else (None, None, None)),
-            *((after.text[:LONGEST_LINE], round(after.end_s, 3)) if follows else (None, None)),
+            *((after.text, round(after.end_s, 3)) if follows else (None, None)),
         )

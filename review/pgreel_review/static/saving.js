@@ -19,7 +19,7 @@ export class Saver {
   #label = h("span", null, "Save");
   button = button([icon("download"), this.#label], () => this.#ask());
 
-  /** `all()` gives every row. `name` is the file's, and `noun` what a row is. `cutting` is `whole` for rows that keep their length, or has the `phrase` that was shown. */
+  /** `all()` gives every row. `name` is the file's, and `noun` what a row is. `cutting` is `whole` for rows that keep their length, or has the `phrase` that was shown or the words that were `said`. */
   constructor(all, name, noun, cutting) {
     Object.assign(this, { all, name, noun, cutting });
   }

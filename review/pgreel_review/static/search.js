@@ -96,7 +96,8 @@ async function find(query, values, statement, signal) {
       h("button.link", { type: "button", onclick: () => copy(sql, query.image) }, "Copy")),
     h("pre", { tabindex: 0 }, highlighted(sql)));
   const described = (query.within ?? "text") === "text" ? query.phrase : undefined;
-  const saver = new Saver(() => hits, values.topic ?? values.phrase ?? "results", "shot", { phrase: described });
+  const cutting = { phrase: described, said: query.within === "speech" ? query.phrase : undefined };
+  const saver = new Saver(() => hits, values.topic ?? values.phrase ?? "results", "shot", cutting);
   const card = (hit) => saver.choosable(hit, hitCard(hit, filtersOf(values),
     h("span.badge.corner", null, hit.rank),
     caption(nameOf(hit.path), facts(hit.end_s > 0 && clock(hit.time_s), score(hit.score))),

@@ -13,7 +13,7 @@ export async function topicsView(overview, signal) {
   const page = (last) => get("topics", { k: PAGE, after: last?.name }, signal);
   const card = (topic) =>
     h("a.card", { href: link("judge", { topic: topic.name }) },
-      examplePicture(topic.examples[0]),
+      examplePicture(topic.examples[0] ?? { phrase: topic.written[0] }),
       caption(topic.name, topic.judged ? `${topic.accepted} of ${topic.judged} accepted` : "not judged yet", topic.description));
   const none = empty("check", "No topics yet",
     h("p", null, "Search for something, then choose “Add to a topic”. Here you judge its results, six at a time."),
@@ -25,8 +25,9 @@ export async function topicsView(overview, signal) {
 }
 
 function examplePicture(example) {
-  if (example?.phrase) return h("div.picture.words", { title: example.phrase }, h("q", null, example.phrase));
-  if (!example || example.keyframe_id) return picture(example);
+  if (example.phrase) return h("div.picture.words", { title: example.phrase }, h("q", null, example.phrase));
+  if (!example.example_id) return picture();
+  if (example.keyframe_id) return picture(example);
   const src = url(`examples/${example.example_id}/picture`);
   const waiting = h("div.picture");
   request(src).then((response) => {
@@ -43,7 +44,8 @@ export function exampleStrip(topic, remove) {
     h("div.card", null,
       examplePicture(example),
       example.negative && h("span.badge.bad.corner", null, "not this"),
-      remove && (example.negative || positives > 1) && iconButton("close", "Remove this example", () => remove(example)))));
+      remove && (example.negative || positives > 1) && iconButton("close", "Remove this example", () => remove(example)))),
+  topic.written.map((phrase) => h("div.card", null, examplePicture({ phrase }), h("span.badge.corner", null, "written"))));
 }
 
 export function topicHeading(topic, values, ...actions) {

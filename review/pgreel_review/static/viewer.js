@@ -1,5 +1,5 @@
 // The dialog that plays a shot and shows its keyframes. It has an address: that of the view behind it, plus `shot`,
-// and for a hit the time `at` which it matched, and the `mark` that matched `on` a keyframe.
+// and for a hit the time `at` which it matched, the `mark` that matched `on` a keyframe, and the times of the `line` that is said.
 
 import { address, get, go, link, searchFor, searchImage, url } from "./api.js";
 import { button, fill, h, icon, isDialogOpen, openDialog } from "./dom.js";
@@ -16,7 +16,7 @@ const MARKED_S = 0.5;
 
 let viewing = null; // Aborts when the viewer closes.
 
-export const withoutShot = ({ shot, at, on, mark, ...values }) => values;
+export const withoutShot = ({ shot, at, on, mark, line, ...values }) => values;
 
 function addressWith(values) {
   const [view, given] = address();
@@ -31,7 +31,8 @@ function open(values) {
 
 export const openShot = (shot) => open({ shot: shot.shot_id });
 
-export const openMatch = (hit) => open({ shot: hit.shot_id, at: hit.time_s, on: hit.keyframe_id, mark: hit.box });
+export const openMatch = (hit) =>
+  open({ shot: hit.shot_id, at: hit.time_s, on: hit.keyframe_id, mark: hit.box, line: hit.line_end_s && [hit.line_start_s, hit.line_end_s] });
 
 export function closeViewer() {
   viewing?.abort();
@@ -55,7 +56,8 @@ export async function followAddress() {
     if (!signal.aborted) leave();
     throw error;
   });
-  const match = values.at && { time_s: Number(values.at), keyframe_id: Number(values.on), box: values.mark?.split(",").map(Number) };
+  const [box, line] = [values.mark, values.line].map((numbers) => numbers?.split(",").map(Number));
+  const match = values.at && { time_s: Number(values.at), keyframe_id: Number(values.on), box, line };
   const dialog = (shot.video.duration_s > 0 ? videoDialog : stillDialog)(shot, match, filtersOf(values), signal);
   dialog.addEventListener("close", leave, { signal });
   signal.addEventListener("abort", () => dialog.close());
@@ -82,6 +84,7 @@ function videoDialog(first, match, filters, signal) {
     onBox: (box) => searchPlayer(player, shot, filters, box),
     boxAt: (time) => (match && Math.abs(time - match.time_s) <= MARKED_S ? match.box : null),
   }, timeline.element);
+  const line = match?.line && { start_s: match.line[0], end_s: match.line[1] }; // It plays whole, across any cuts.
   let shot;
   let isAsking = false;
 
@@ -111,8 +114,10 @@ function videoDialog(first, match, filters, signal) {
     isAsking = false;
     if (next.shot_id === shot.shot_id) return;
     describe(next);
-    player.moveOn(next);
-    history.replaceState(history.state, "", addressWith({ shot: next.shot_id }));
+    if (!line || time < line.start_s - 0.01 || time > line.end_s) {
+      player.moveOn(next);
+      history.replaceState(history.state, "", addressWith({ shot: next.shot_id }));
+    }
     onTime(player.time);
   }
 
@@ -124,7 +129,7 @@ function videoDialog(first, match, filters, signal) {
   addEventListener("keydown", (event) => playerKey(player, event), { signal });
   describe(first);
   const startsAtMatch = match && match.time_s - first.start_s > WHOLE_SHOT_WITHIN_S;
-  player.open(video, startsAtMatch ? { ...first, ...matched, start_s: match.time_s } : first);
+  player.open(video, { ...first, ...(startsAtMatch && { ...matched, start_s: match.time_s }), ...line });
   strip.querySelector(".match")?.scrollIntoView({ block: "nearest", inline: "center" });
   transcript.load(video, signal);
   return dialog;

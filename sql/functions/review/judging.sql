@@ -4,7 +4,8 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     SELECT to_jsonb(t) || to_jsonb(j) || jsonb_build_object('losses', reel._topic_losses($1), 'examples', ARRAY(
         SELECT jsonb_build_object('example_id', e.example_id, 'phrase', e.phrase, 'box', e.box, 'negative', e.negative)
                || coalesce(reel._picture(e.keyframe_id), '{}')
-        FROM reel.examples e WHERE e.topic = $1 ORDER BY e.negative, e.box IS NULL, e.example_id))
+        FROM reel.examples e WHERE e.topic = $1 ORDER BY e.negative, e.box IS NULL, e.example_id),
+        'written', ARRAY(SELECT w.words FROM reel.topic_words w WHERE w.topic = $1 ORDER BY 1))
     FROM reel.topics t,
          (SELECT count(*) AS judged, count(*) FILTER (WHERE j.relevant) AS accepted, coalesce(max(j.elapsed_s), 0) AS elapsed_s
           FROM reel.judgments j WHERE j.topic = $1 AND NOT j.imported) j

@@ -42,6 +42,7 @@ COMMENT ON FUNCTION reel._screen_time IS 'A topic''s stretches, the doubtful one
 CREATE OR REPLACE FUNCTION reel._sighting_features(topic text) RETURNS text[]
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
     -- Phrases count only in a topic without pictures.
-    SELECT (reel._search_features('object', topic))[:1] || ARRAY(SELECT 'screen_text' FROM reel.topic_words w WHERE w.topic = $1 LIMIT 1)
+    SELECT ARRAY(SELECT feature FROM unnest(reel._search_features('object', topic)) WITH ORDINALITY f (feature, place)
+                 WHERE place = 1 OR feature = 'screen_text')
 $$;
 COMMENT ON FUNCTION reel._sighting_features IS 'The features that a topic''s screen time is measured with.';

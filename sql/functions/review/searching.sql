@@ -6,6 +6,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
         FROM unnest(CASE WHEN topic IS NULL THEN ARRAY[method] ELSE reel._mixed_methods(reel._topic_examples(topic), method) END) name,
              reel._method(name) m
         WHERE m.feature IS NOT NULL)
+        || ARRAY(SELECT 'screen_text' WHERE reel._searches_written(topic, method))
 $$;
 COMMENT ON FUNCTION reel._search_features IS 'The features that a search by this method needs, for a topic or for a single example.';
 
@@ -29,10 +30,11 @@ COMMENT ON FUNCTION reel._left_out IS
 CREATE OR REPLACE FUNCTION reel._lines(video_id bigint)
 RETURNS TABLE (kind text, track text, language text, start_s double precision, end_s double precision, text text)
 LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT 'speech', coalesce(s.track, s.source), s.language, s.start_s, s.end_s, s.text FROM reel.speech s WHERE s.video_id = $1
-    UNION ALL
-    SELECT 'screen_text', NULL, NULL, w.start_s, w.end_s, w.text FROM reel.screen_text w WHERE w.video_id = $1
-    ORDER BY 4, 1, 5
+    SELECT kind, track, language, start_s, end_s, text
+    FROM (SELECT 'speech' AS kind, coalesce(track, source) AS track, language, start_s, end_s, text, line_id FROM reel.speech WHERE video_id = $1
+          UNION ALL
+          SELECT 'screen_text', NULL, NULL, start_s, end_s, text, line_id FROM reel.screen_text WHERE video_id = $1) lines
+    ORDER BY start_s, kind, line_id  -- Lines that appear together are stored from the top down.
 $$;
 COMMENT ON FUNCTION reel._lines IS 'What is said and written in a video, in time order.';
 
@@ -45,9 +47,11 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT * FROM reel.mentions(query, video_ids => ARRAY(SELECT DISTINCT video_id FROM hit)) m
         WHERE (m.source = 'screen_text') = (kind = 'screen_text')
     )
-    SELECT coalesce(jsonb_agg(h.card || jsonb_build_object('text', h.text) ORDER BY h.rank), '[]')
-    FROM (SELECT DISTINCT ON (h.rank) h.*, l.text
+    SELECT coalesce(jsonb_agg(h.card || jsonb_build_object('text', h.text) || h.times ORDER BY h.rank), '[]')
+    FROM (SELECT DISTINCT ON (h.rank) h.*, l.text,
+                 CASE WHEN kind = 'speech' AND l.end_s > l.start_s
+                      THEN jsonb_build_object('line_start_s', l.start_s, 'line_end_s', l.end_s) ELSE '{}' END AS times
           FROM hit h LEFT JOIN line l ON l.video_id = h.video_id AND h.time_s BETWEEN l.start_s - 0.5 AND l.end_s
           ORDER BY h.rank, l.score DESC, abs(l.start_s - h.time_s)) h
 $$;
-COMMENT ON FUNCTION reel._with_lines IS 'The cards of a search for words, each with the line that matched.';
+COMMENT ON FUNCTION reel._with_lines IS 'The cards of a search for words, each with the line that matched, and its times if it is said.';

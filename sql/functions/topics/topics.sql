@@ -206,25 +206,29 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     chosen CONSTANT reel.search_method := reel._method(method);
     methods CONSTANT text[] := reel._mixed_methods(examples, method);
+    is_written CONSTANT boolean := reel._searches_written(topic, method);
     depth CONSTANT integer := reel._fusion_depth(k);
 BEGIN
     PERFORM reel._check_k(k);
     PERFORM reel._check_pictures(topic, cardinality(reel._examples_of(examples, 'picture'))) WHERE method = 'object';
-    IF cardinality(methods) = 0 THEN
+    IF cardinality(methods) = 0 AND is_written THEN
+        RETURN QUERY SELECT * FROM reel._search_written(topic, scope, k);
+    ELSIF cardinality(methods) = 0 THEN
         PERFORM reel._reject(
             format('topic %L has no %s', topic, CASE chosen.input WHEN 'picture' THEN 'positive example' ELSE chosen.input END),
             'Add one with pgreel topics add, or in SQL with reel.add_example or reel.add_phrase.');
-    ELSIF cardinality(methods) = 1 THEN
+    ELSIF cardinality(methods) = 1 AND NOT is_written THEN
         RETURN QUERY SELECT * FROM reel._search(examples, methods[1], scope, k);
     ELSE
         RETURN QUERY SELECT * FROM reel.fuse(
             ARRAY(SELECT h FROM reel._search(examples, methods[1], scope, depth) h),
             ARRAY(SELECT h FROM unnest(methods[2:]) other, reel._search(examples, other, scope, depth) h),
-            weights => '{1,0.5}', k => k);
+            CASE WHEN is_written THEN ARRAY(SELECT h FROM reel._search_written(topic, scope, depth) h) END,
+            weights => '{1,0.5,1}', k => k);
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._search_mixed IS 'Search for each kind of example with its method, and fuse the results.';
+COMMENT ON FUNCTION reel._search_mixed IS 'Search for each kind of example with its method, and for written words, and fuse the results.';
 
 CREATE OR REPLACE FUNCTION reel.search_topic(
     topic text,

@@ -221,9 +221,13 @@ BEGIN
     ), found AS (
         SELECT DISTINCT ON (t.kind, m.line_id) m.*
         FROM tiers t, reel._matching_lines(t.kind, t.terms, t.score, scope, NULL) m
-        ORDER BY t.kind, m.line_id, m.score DESC)
+        ORDER BY t.kind, m.line_id, m.score DESC
+    ), once AS (
+        -- Two tracks may share a line, as when an exported transcript lies beside its video.
+        SELECT DISTINCT ON (f.video_id, f.start_s, f.text, f.box) f.* FROM found f
+        ORDER BY f.video_id, f.start_s, f.text, f.box, f.score DESC, f.line_id)
     SELECT m.video_id, v.path, m.start_s, m.end_s, m.text, m.source, m.language, m.box, m.score
-    FROM found m JOIN reel.videos v USING (video_id)
+    FROM once m JOIN reel.videos v USING (video_id)
     ORDER BY v.path, m.video_id, m.start_s, m.source, m.line_id;
 END
 $$;

@@ -119,6 +119,11 @@ def search(
             say(f"Wrote {sheet}.")
         if clips:
             from pgreel.exchange.clips import clips_of_hits, write_clips
+            from pgreel.exchange.quotes import clips_of_quotes
 
-            write_clips(connection, clips_of_hits(connection, hits, text), clips, force=force)
+            if said:
+                cut = clips_of_quotes(connection, [hit._asdict() for hit in hits], said)
+            else:
+                cut = clips_of_hits(connection, hits, text)
+            write_clips(connection, cut, clips, force=force)
             say(f"Wrote {clips}.")

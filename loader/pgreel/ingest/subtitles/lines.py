@@ -1,10 +1,12 @@
 """Turning cues into lines, each said once."""
 
 import re
+import textwrap
 
 from pgreel.ingest.transcripts import Line
 from pgreel.media.decoding.subtitles import Cue
 
+_LONGEST_LINE = 2000
 _TOUCHING_S = 0.05
 _FLIGHT_DATA = re.compile(r"GPS ?\(|\[(latitude|iso) ?:|\bISO:? ?\d+,? (Shutter|EV)")
 
@@ -27,4 +29,9 @@ def lines_of(cues: list[Cue]) -> list[Line]:
         else:
             lines.append(Line(max(0.0, cue.start_s), cue.end_s, " ".join(cue.lines[repeated:])))
         shown, shown_until_s = cue.lines, lines[-1].end_s
-    return lines
+    return [line._replace(text=part) for line in lines for part in _parts(line.text)]
+
+
+def _parts(text: str) -> list[str]:
+    """A transcript may give a whole speech as one cue, and the index has positions for only so many words a line."""
+    return [text] if len(text) <= _LONGEST_LINE else textwrap.wrap(text, _LONGEST_LINE, break_on_hyphens=False)
