@@ -257,6 +257,22 @@ def test_an_otio_bundle_with_newer_markers_and_effects(tmp_path):
     assert kept(tmp_path / "a.otioz") == kept(tmp_path / "a.otio", json.dumps(timeline)) == [("camera", 1, 3)]
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_bundle_that_could_unpack_without_limit_is_refused(tmp_path, method):
+    with zipfile.ZipFile(tmp_path / "a.otioz", "w", method) as bundle:
+        bundle.writestr("content.otio", "{}")
+    with pytest.raises(InputError, match="not compressed with Deflate"):
+        kept(tmp_path / "a.otioz")
+
+
+def test_a_photograph_is_not_taken_for_the_video_of_its_name(tmp_path):
+    photo = "<file><name>a25</name><pathurl>file:///V/a25.HEIC</pathurl></file>"
+    transcoded = photo.replace("HEIC", "mxf")
+    assert kept(tmp_path / "a.xml", XMEML.format(clipitem(0, 50, photo) + clipitem(75, 100, transcoded))) == [
+        ("a25", 3, 4)
+    ]
+
+
 @given(CUTS)
 def test_written_otio_holds_the_frames_as_plain_json(chosen):
     """Read without the library that wrote it."""

@@ -67,6 +67,9 @@ def _bundled_text(path: Path) -> bytes:
     """The timeline in a bundle. The media beside it are not unpacked."""
     try:
         with zipfile.ZipFile(path) as bundle, bundle.open("content.otio") as file:
+            # With other methods, Python unpacks without limit, however little is asked for.
+            if bundle.getinfo(file.name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError(f"{path} is not compressed with Deflate, as a bundle is; unpack it and give the .otio")
             data = file.read(MAX_BYTES + 1)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:
         raise InputError(f"{path} cannot be read as a timeline: {error}") from None

@@ -18,6 +18,7 @@ from pgreel.formats.timecode import (
     respelled,
 )
 from pgreel.media.rendering.clips import Clip, Source
+from pgreel.media.suffixes import STILL_SUFFIXES
 from pgreel_extension.runtime.errors import InputError, PgreelError
 
 USUAL_RATES = [parse_rate(text) for text in ("25", "30", "29.97", "24", "23.976", "50", "60", "59.94", "48")]
@@ -46,19 +47,32 @@ class Finder:
     """Finds videos by the names that timelines give them: a URL, a path on any machine, a file name or its stem."""
 
     def __init__(self, sources: Sequence[Source], copies: Iterable[tuple[str, Source]] = ()) -> None:
-        self.unknown: list[str] = []
+        self._found: dict[tuple[str, ...], Source | None] = {}
         self._named: dict[str, list[tuple[str, Source]]] = defaultdict(list)
         for file, source in [*((str(source.path), source) for source in sources), *copies]:
             path = _comparable(file)
             for name in {path.name, path.stem}:
                 self._named[name].append((file, source))
 
+    @property
+    def unknown(self) -> list[str]:
+        """The names that were asked for in vain."""
+        return list(dict.fromkeys(names[0] for names, source in self._found.items() if source is None))
+
     def find(self, *names: str) -> Source | None:
         """The video for the first name that fits any. Among videos of one name, the folders in the name decide."""
+        if names not in self._found:
+            self._found[names] = self._search(names)
+        return self._found[names]
+
+    def _search(self, names: Sequence[str]) -> Source | None:
         paths = [_comparable(each) for name in names for each in (name, unquote(name))[name.startswith("file:") :]]
         spelled = PurePosixPath(names[0]).name
         for path in paths + [path.with_name(path.stem) for path in paths if path.stem.strip(".")]:
-            if not (files := self._named.get(path.name)):
+            files = self._named.get(path.name, [])
+            if paths[0].suffix in STILL_SUFFIXES:  # A photograph is not the video of the same name, as in a Live Photo.
+                files = [(file, source) for file, source in files if Path(file).suffix.lower() in STILL_SUFFIXES]
+            if not files:
                 continue
             fits = [(_shared_folders(path, _comparable(file)), Path(file).name == spelled) for file, _ in files]
             best = max(fits)
@@ -66,8 +80,6 @@ class Finder:
             if rivals := [other for other, rival in others if rival != source]:
                 raise InputError(f"{names[0]!r} may be {file} or {rivals[0]}; name it with its folder")
             return source
-        if names[0] not in self.unknown:
-            self.unknown.append(names[0])
         return None
 
 
