@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
 from support.moments import add_described, publish
+from support.rows import add_video
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,19 @@ def test_footage_of_only_brief_moments_makes_a_reel_too(db):
     db.execute("UPDATE reel.moments SET end_s = start_s + 1")
     publish(db, "taste", [1])
     assert (len(rough_cut(db, 20)), len(rough_cut(db, 60))) == (20, 30)
+
+
+def test_the_shots_and_speech_near_a_moment_are_found(db):
+    video_id = add_video(db, [30, *[5] * 8]).video_id
+    db.execute("DELETE FROM reel.shots WHERE start_s = 45")
+    db.execute("INSERT INTO reel.moments (video_id, start_s, end_s) VALUES (%s, 0, 4), (%s, 42, 46)", [video_id] * 2)
+    for line in (1, 40), (60, 61):
+        db.execute(
+            "INSERT INTO reel.speech (video_id, start_s, end_s, text) VALUES (%s, %s, %s, 'a')", [video_id, *line]
+        )
+    rows = db.execute("SELECT * FROM reel._surroundings(ARRAY(SELECT moment_id FROM reel.moments ORDER BY start_s))")
+    found = [(sorted(row.cuts), row.sentences) for row in rows]
+    assert found == [([0, 30], [[1, 40]]), ([35, 40, 45, 50, 55], [[1, 40]])]
 
 
 @pytest.mark.parametrize("length_s", [0, -1, None, float("nan"), 1e12])

@@ -3,29 +3,43 @@ RETURNS TABLE (moment_id bigint, video_id bigint, start_s double precision, end_
                frame_rate double precision, duration_s double precision, quality double precision,
                cuts double precision[], sentences double precision[], words double precision[], look bytea)
 LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    WITH given AS MATERIALIZED (
+        SELECT m.*, g.number FROM unnest(moment_ids) WITH ORDINALITY AS g (moment_id, number) JOIN reel.moments m USING (moment_id)
+    ), timelines AS MATERIALIZED (
+        -- Shots are indexed by number. A binary search in these arrays finds the numbers near a time.
+        SELECT video_id, array_agg(s.start_s ORDER BY s.number) AS starts, array_agg(s.number ORDER BY s.number) AS numbers,
+               (SELECT max(l.end_s - l.start_s) FROM reel.speech l WHERE l.video_id = s.video_id) AS longest_line_s
+        FROM reel.shots s WHERE s.video_id = ANY (ARRAY(SELECT DISTINCT video_id FROM given)) GROUP BY video_id
+    ), placed AS MATERIALIZED (
+        SELECT m.*, t.numbers[greatest(1, width_bucket(m.start_s - 6, t.starts))] AS first_shot,
+               t.numbers[width_bucket(m.end_s + 6, t.starts)] AS last_shot,
+               m.start_s - 6 - coalesce(t.longest_line_s, 'Infinity') AS first_line_s
+        FROM given m LEFT JOIN timelines t USING (video_id)
+    )
     -- A video that was imported as moments has no rate or length of its own.
     SELECT m.moment_id, m.video_id, m.start_s, m.end_s, dense_rank() OVER (ORDER BY v.recorded_at, v.path, v.video_id),
            CASE WHEN v.frame_rate >= 1 THEN v.frame_rate ELSE 25 END, coalesce(v.duration_s, 'Infinity'),
            coalesce(v.width::float8 * v.height * least(v.frame_rate, 24), 1),
            ARRAY(SELECT DISTINCT unnest(ARRAY[s.start_s, s.end_s]) FROM reel.shots s
-                 WHERE s.video_id = m.video_id AND s.start_s < m.end_s + 6 AND s.end_s > m.start_s - 6),
+                 WHERE s.video_id = m.video_id AND s.number BETWEEN m.first_shot AND m.last_shot
+                   AND s.start_s < m.end_s + 6 AND s.end_s > m.start_s - 6),
            coalesce(spoken.sentences, '{}'), coalesce(spoken.words, '{}'),
            (SELECT substr(@extschema:vector@.halfvec_send(@extschema:vector@.avg(d.embedding)), 5)
             FROM (SELECT k.keyframe_id
                   FROM reel.shots s JOIN reel.keyframes k USING (shot_id)
-                  WHERE s.video_id = m.video_id AND s.start_s < m.end_s - 0.01 AND s.end_s > m.start_s + 0.01
+                  WHERE s.video_id = m.video_id AND s.number BETWEEN m.first_shot AND m.last_shot
+                    AND s.start_s < m.end_s - 0.01 AND s.end_s > m.start_s + 0.01
                   -- Its own keyframes, or without any the nearest one.
                   ORDER BY greatest(0, m.start_s - k.time_s, k.time_s - m.end_s) FETCH FIRST ROW WITH TIES) nearest
             JOIN reel.object_descriptors d USING (keyframe_id))
-    FROM unnest(moment_ids) WITH ORDINALITY AS given (moment_id, number)
-    JOIN reel.moments m USING (moment_id)
+    FROM placed m
     JOIN reel.videos v USING (video_id)
     CROSS JOIN LATERAL (
         SELECT array_agg(DISTINCT ARRAY[l.start_s, l.end_s]) AS sentences,
                array_agg(ARRAY[coalesce(w.start_s, l.start_s), coalesce(w.end_s, l.end_s)]) AS words
         FROM reel.speech l LEFT JOIN unnest(l.word_starts_s, l.word_ends_s) w (start_s, end_s) ON true
-        WHERE l.video_id = m.video_id AND l.start_s < m.end_s + 6 AND l.end_s > m.start_s - 6) spoken
-    ORDER BY given.number
+        WHERE l.video_id = m.video_id AND l.start_s >= m.first_line_s AND l.start_s < m.end_s + 6 AND l.end_s > m.start_s - 6) spoken
+    ORDER BY m.number
 $$;
 COMMENT ON FUNCTION reel._surroundings IS 'What cutting needs to know of moments: their video, the shots and speech round them, and how they look.';
 
