@@ -97,6 +97,12 @@ def test_the_same_footage_is_found_at_any_offset_and_another_take_from_the_tripo
     assert shared_s(footage(1)[:40], footage(1)[40:80]) == shared_s(footage(1)[:40], footage(2)[:40]) == 0
 
 
+def test_a_copy_is_found_though_its_fastest_frames_differ():
+    copy = footage(1)[:30]
+    copy[:12] = footage(2, background=1)[:12]
+    assert shared_s(footage(1)[:30], copy) == 1.8
+
+
 def test_the_original_stands_in_for_its_proxy_and_excluding_it_excludes_both():
     proxy, original, again = take(1, quality=1), take(2, quality=9), take(3)
     pictures = {proxy: footage(1), original: footage(1), again: footage(2)}
@@ -122,6 +128,16 @@ def test_a_forced_moment_stays_whole():
     moments = [moment(video, 0, 5), moment(video, 20, None, wanted=True)]
     assert planned(moments, 6) == [(1, 1, 3), (1, 20, 24)]
     assert planned(moments, 2) == [(1, 20, 24)]
+
+
+def test_a_forced_moment_keeps_its_brief_shots():
+    assert planned([moment(take(1, cuts=[23, 23.6]), 20, None, wanted=True)], 60) == [(1, 20, 24)]
+
+
+def test_a_neighbor_that_joins_a_forced_moment_is_trimmed():
+    video = take(1)
+    for start_s, expected in (14, (1, 19, 24)), (26, (1, 20, 25)):
+        assert planned([moment(video, start_s, 5), moment(video, 20, None, wanted=True)], 5) == [expected]
 
 
 @given(st.integers(0, 10**6), st.integers(2, 60), st.sampled_from([0, 0.4, 1]))

@@ -48,6 +48,13 @@ def test_a_phrase_outweighs_the_action(db):
     assert len(middles(db, "moment_scores(phrase => 'a cat')")) == len(middles(db, "moment_scores()"))
 
 
+def test_a_reel_may_use_a_moment_that_shows_the_phrase_for_half_its_time(db):
+    with db.transaction(force_rollback=True):
+        # The cat's keyframe at 12 s then stands for the time up to 16 s, which is the middle of a moment.
+        db.execute("DELETE FROM reel.keyframes WHERE time_s BETWEEN 13 AND 19")
+        assert db.execute("SELECT end_s FROM reel.rough_cut(phrase => 'a cat')").fetchall() == [(18,)]
+
+
 def test_a_hit_in_a_long_take_is_cut_round_the_match(db):
     hits = db.execute("SELECT * FROM reel.search_text('a cat')").fetchall()
     for phrase in "a cat", None:

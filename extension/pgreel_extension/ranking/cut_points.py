@@ -73,15 +73,17 @@ class Take:
                 _, end_s = self._first_sound(options, (start_s, end_s), least_s)
         return start_s, end_s
 
-    def shortened(self, clip: Range, frames: int, middle_s: float, mind_words: bool) -> Range:
-        """The clip less so many frames, or as nearly so as clean cuts allow, and as nearly round `middle_s`."""
+    def shortened(self, clip: Range, frames: int, middle_s: float, mind_words: bool, core: Range | None) -> Range:
+        """The clip less so many frames, or as nearly so as clean cuts allow. It keeps `core`, and nears `middle_s`."""
         start_s, end_s = clip
+        margins_s = (core[0] - start_s, end_s - core[1]) if core else (end_s - start_s,) * 2
+        most_head, most_tail = (int(margin_s * self.rate + 1e-6) for margin_s in margins_s)
         for count in range(frames, max(0, frames - round(2 * REACH_S * self.rate)), -1):
             centered = math.floor(count / 2 + (middle_s - (start_s + end_s) / 2) * self.rate + 1e-6)
-            ideal, reach = min(max(centered, 0), count), round(REACH_S * self.rate)
-            for head in sorted(
-                range(max(0, ideal - reach), min(count, ideal + reach) + 1), key=lambda n: abs(n - ideal)
-            ):
+            low, high = max(0, count - most_tail), min(count, most_head)
+            ideal, reach = min(max(centered, low), high), round(REACH_S * self.rate)
+            heads = range(max(low, ideal - reach), min(high, ideal + reach) + 1)
+            for head in sorted(heads, key=lambda n: abs(n - ideal)):
                 start, end = start_s + head / self.rate, end_s - (count - head) / self.rate
                 if (not head or self._is_clean(start, start, start + FLASH_S, mind_words)) and (
                     head == count or self._is_clean(end, end - FLASH_S, end, mind_words)

@@ -46,6 +46,8 @@ class Clip:
     take: Take
     range: Range
     moments: list[Moment] = field(default_factory=list)
+    forced: list[Range] = field(default_factory=list)
+    """The parts that the user forced in."""
 
     @property
     def length_s(self) -> float:
@@ -56,8 +58,13 @@ class Clip:
         return max(self.moments, key=lambda moment: -np.inf if moment.score is None else moment.score)
 
     @property
-    def is_forced(self) -> bool:
-        return any(moment.wanted for moment in self.moments)
+    def core(self) -> Range | None:
+        """The stretch that trimming must leave."""
+        return (min(self.forced)[0], max(end_s for _, end_s in self.forced)) if self.forced else None
+
+    def spare_s(self, least_s: float) -> float:
+        start_s, end_s = self.core or (0, 0)
+        return max(0, self.length_s - max(least_s, end_s - start_s))
 
 
 def plan_reel(
@@ -141,7 +148,9 @@ class _Reel:
     def fill(self, length_s: float, tick: Callable[[], object]) -> None:
         for number, moment in enumerate(self._moments):
             if moment.wanted:
-                self._add(number, self._tidied(moment) or (moment.start_s, moment.end_s))
+                self._add(
+                    number, moment.take.between_words(moment.start_s, moment.end_s, moment.end_s - moment.start_s)
+                )
         while self._open.any() and (self.length_s < length_s - 0.001 or not self._by_take):
             tick()
             penalties = MOST_PENALTY * -np.expm1(-self._uses) + OVERLAP_PENALTY * self._overlaps
@@ -163,13 +172,14 @@ class _Reel:
 
     def _add(self, number: int, found: Range) -> None:
         moment = self._moments[number]
-        clip, clips = Clip(moment.take, found, [moment]), self._by_take[moment.take]
+        clip, clips = Clip(moment.take, found, [moment], [found] if moment.wanted else []), self._by_take[moment.take]
         neighbors = [other for other in clips if moment.take.joins(other.range, found)]
         for other in neighbors:
             clips.remove(other)
             self.length_s -= other.length_s - self._crossfade_s
             clip.range = min(clip.range[0], other.range[0]), max(clip.range[1], other.range[1])
             clip.moments += other.moments
+            clip.forced += other.forced
         clips.append(clip)
         self.length_s += clip.length_s - self._crossfade_s
         same_video = self._videos == self._videos[number]
@@ -214,17 +224,18 @@ class _Reel:
 
 
 def _trimmed(clips: list[Clip], excess_s: float, least_s: float, crossfade_s: float) -> list[Clip]:
-    """The weakest clips give up what is too much. Forced ones stay whole, and so do words."""
-    free = sorted((clip for clip in clips if not clip.is_forced), key=lambda clip: clip.best.score or 0)
-    if len(clips) > 1 and free and excess_s > 0.001 + sum(max(0, clip.length_s - least_s) for clip in free):
-        clips = [clip for clip in clips if clip is not free[0]]
-        return _trimmed(clips, excess_s - free[0].length_s + crossfade_s, least_s, crossfade_s)
+    """The weakest clips give up what is too much. Forced moments stay whole, and so do words."""
+    clips = sorted(clips, key=lambda clip: clip.best.score or 0)
+    weakest = next((clip for clip in clips if not clip.forced), None)
+    if len(clips) > 1 and weakest and excess_s > 0.001 + sum(clip.spare_s(least_s) for clip in clips):
+        clips.remove(weakest)
+        return _trimmed(clips, excess_s - weakest.length_s + crossfade_s, least_s, crossfade_s)
     for mind_words in True, False:
-        for clip in free:
-            spare = int((clip.length_s - least_s) * clip.take.rate + 1e-6)
+        for clip in clips:
+            spare = int(clip.spare_s(least_s) * clip.take.rate + 1e-6)
             if (frames := min(round(excess_s * clip.take.rate), spare)) > 0:
                 before_s, middle_s = clip.length_s, (clip.best.start_s + clip.best.end_s) / 2
-                clip.range = clip.take.shortened(clip.range, frames, middle_s, mind_words)
+                clip.range = clip.take.shortened(clip.range, frames, middle_s, mind_words, clip.core)
                 excess_s -= before_s - clip.length_s
         if excess_s <= REACH_S:
             break

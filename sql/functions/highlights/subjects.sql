@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION reel._phrase_fits(phrase text, scope reel._scope, shots integer)
-RETURNS TABLE (moment_id bigint, log_odds double precision)
+RETURNS TABLE (moment_id bigint, log_odds double precision, confidence double precision)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     classifiers reel._phrase_classifier[];
@@ -14,7 +14,7 @@ BEGIN
     IF shots IS NOT NULL THEN
         scope.shot_ids := ARRAY(SELECT n.shot_id FROM reel._nearest_text(classifiers, scope, shots) n);
     END IF;
-    -- A keyframe stands for the part of its shot that is nearer to it than to another. A moment gets the mean over
+    -- A keyframe stands for the part of its shot that is nearer to it than to another. A moment gets the means over
     -- its time. The bound on its start lets the index of moments serve the join.
     RETURN QUERY EXECUTE format($query$
         WITH spans AS MATERIALIZED (
@@ -25,7 +25,7 @@ BEGIN
             JOIN reel.keyframes k USING (keyframe_id) JOIN reel.shots s ON s.shot_id = d.shot_id
             WINDOW in_shot AS (PARTITION BY d.shot_id ORDER BY k.time_s)
         )
-        SELECT m.moment_id, sum(p.log_odds * shared_s) / sum(shared_s)
+        SELECT m.moment_id, sum(p.log_odds * shared_s) / sum(shared_s), sum(shared_s / (1 + exp(-p.log_odds))) / sum(shared_s)
         FROM spans p
         JOIN reel.moments m ON m.video_id = p.video_id AND m.start_s > p.start_s - 60 AND m.start_s < p.end_s,
         LATERAL (SELECT least(m.end_s, p.end_s) - greatest(m.start_s, p.start_s)) shared (shared_s)
@@ -34,7 +34,7 @@ BEGIN
         $query$, reel._scope_condition(scope)) USING scope, classifiers[1].bias, weights, shots;
 END
 $$;
-COMMENT ON FUNCTION reel._phrase_fits IS 'The log-odds that moments show a phrase: those in so many best shots, or with NULL all.';
+COMMENT ON FUNCTION reel._phrase_fits IS 'The mean log-odds and the mean confidence that moments show a phrase: those in so many best shots, or with NULL all.';
 
 CREATE OR REPLACE FUNCTION reel._topic_shares(topic text, collection text, video_ids bigint[])
 RETURNS TABLE (moment_id bigint, share double precision)
@@ -62,10 +62,10 @@ BEGIN
     ELSIF topic IS NOT NULL THEN
         SELECT array_agg(t.moment_id), array_agg(2 * ln(t.share)) INTO ids, fits FROM reel._topic_shares(topic, collection, video_ids) t;
     ELSE
-        -- If nothing is likely to show the phrase, the moments that come nearest still count as fitting.
+        -- Mean log-odds would not tell a moment that shows the phrase for half its time from one that never does.
         SELECT array_agg(p.moment_id), array_agg(p.log_odds) INTO ids, fits
-        FROM (SELECT *, max(f.log_odds) OVER () AS best FROM reel._phrase_fits(phrase, (collection, video_ids, NULL), shots) f) p
-        WHERE only_fitting IS NOT TRUE OR p.log_odds >= least(-1, p.best - 2.5);
+        FROM (SELECT *, max(f.confidence) OVER () AS best FROM reel._phrase_fits(phrase, (collection, video_ids, NULL), shots) f) p
+        WHERE only_fitting IS NOT TRUE OR p.confidence >= p.best / 3;
         IF 0.05 > (SELECT 1 / (1 + exp(-max(fit))) FROM unnest(fits) fit) AND shots IS NOT NULL THEN
             RAISE WARNING 'no moment here is likely to show %; these come nearest', quote_literal(phrase);
         END IF;
