@@ -7,7 +7,9 @@ import sys
 from benchmarks._harness import report, seconds
 from benchmarks._remux import clips, repeated
 from benchmarks._scenedetect import run_python
+from pgreel.ingest.load import DEFAULT_FEATURES
 
+DEFAULT = ",".join(DEFAULT_FEATURES)
 BARE_DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as container:
@@ -44,13 +46,13 @@ def run(bench):
             lambda: bench.pgreel("load", path, "--features", features, "--collection", next(collections)), repeat
         )
 
-    load(videos / "phone" / "sample_portrait.mp4", "color,object,highlights")  # Downloads and compiles, once.
+    load(videos / "phone" / "sample_portrait.mp4", DEFAULT)  # Downloads and compiles, once.
     run_python("-m", "scenedetect", "version")
 
     episode = videos / "episode.mp4"
     arguments = ("-m", "scenedetect", "-q", "-i", episode, "-o", images, "detect-adaptive", "save-images")
     peer = seconds(lambda: run_python(*arguments), repeat)
-    for features in ("color", "color,object", "color,object,highlights"):
+    for features in ("color", "color,object", DEFAULT):
         report(f"episode.mp4, {features}", load(episode, features, repeat), "s", peer, "scenedetect")
     with bench.connect() as db:
         stored = db.execute(BYTES_A_KEYFRAME).fetchall()

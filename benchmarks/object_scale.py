@@ -1,8 +1,8 @@
-"""Object search among 200,000 keyframes: the shortlist beside the scan, and what the index costs.
+"""Object search and screen time among 200,000 keyframes: the shortlist beside the scan, and what the index costs.
 
-The logo collection lies among distractors made from the real keyframes of the reference data's films and shots.
-Each is a copy in which a different 6% of the 256 bit positions is flipped, in every patch and region alike. They
-form shots of three keyframes.
+The logo collection lies among distractors made from the real keyframes of the reference data's videos. Each is a copy
+in which a different 6% of the 256 bit positions is flipped, in every patch and region alike, and whose SigLIP vector
+has some noise. They form shots of three keyframes, and one in a hundred shows the lamp whose screen time is measured.
 """
 
 import statistics
@@ -11,18 +11,24 @@ import time
 import numpy as np
 from pgvector import Bit, HalfVector
 
+from benchmarks import _screen_time as labeled
 from benchmarks._harness import report, seconds
 from benchmarks._logos import average_precision, read_topics
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
+from pgreel.database.copy import copy_rows
+from pgreel.ingest.features import text
 from pgreel.ingest.features.object import Description, store_descriptions
+from pgreel_extension.objects.patches import unit
+from pgreel_extension.objects.second_opinion import read_embedding
+from pgreel_extension.text.siglip import WIDTH
 
 SEARCH = "SELECT path FROM reel.search_keyframe(%s, %s::int[], collection => 'logos', k => 100)"
 SHOTS_OF_A_VIDEO = 500
 ADD_VIDEO = """
     WITH video AS (
         INSERT INTO reel.files (collection, relative_path, width, height, features, status)
-        VALUES ('logos', gen_random_uuid(), 640, 360, '{object}', 'loaded') RETURNING video_id
+        VALUES ('logos', gen_random_uuid(), 640, 360, '{object,text}', 'loaded') RETURNING video_id
     ), shots AS (
         INSERT INTO reel.shots (video_id, number, start_frame, end_frame, start_s, end_s)
         SELECT video_id, n, 3 * n, 3 * n + 3, 3 * n, 3 * n + 3 FROM video, generate_series(1, %s) n RETURNING *)
@@ -30,34 +36,55 @@ ADD_VIDEO = """
     SELECT shot_id, video_id, start_frame + n, start_s + n, '{0,0,640,360}' FROM shots, generate_series(0, 2) n
     ORDER BY 1, 3 RETURNING keyframe_id, shot_id, video_id"""
 
+COPY_PICTURES = """
+    INSERT INTO reel.keyframe_pictures SELECT new, jpeg
+    FROM unnest(%s::bigint[], %s::bigint[]) u (new, keyframe_id) JOIN reel.keyframe_pictures USING (keyframe_id)"""
+
 
 def run(bench):
-    logos, video = bench.data / "logos", bench.data / "video"
-    bench.pgreel("load", logos / "collection", "--collection", "logos", "--features", "object")
-    bench.pgreel("load", logos / "examples", "--collection", "examples", "--features", "object")
-    footage = bench.data / "shots", video / "films"
-    bench.pgreel("load", *footage, "--collection", "footage", "--features", "object")
+    logos, films = bench.data / "logos", [bench.data / each for each in labeled.COLLECTIONS["films"]]
+    for collection, paths in {
+        "logos": [logos / "collection"],
+        "examples": [logos / "examples"],
+        "films": films,
+    }.items():
+        bench.pgreel("load", *paths, "--collection", collection, "--features", "object,text")
     with bench.connect() as db:
-        queries, copies = keyframe_queries(db, read_topics(logos)), Copies(db, "footage")
+        lamp = labeled.films(bench.data)[0]
+        db.execute("SELECT reel.add_example('timed', %s, box => %s::int[])", [lamp.image, lamp.box])
+        shown = {row.keyframe_id for row in db.execute("SELECT * FROM reel.sightings('timed', 0.5, 'films')")}
+        queries, copies = keyframe_queries(db, read_topics(logos)), Copies(db, "films", shown)
+        copies.fill(3000)
+        screen_time(bench, 3000)
         for total in bench.scaled(20_000), bench.scaled(200_000):
             indexes.drop(db, "object")
             copies.fill(total)
             db.execute("VACUUM ANALYZE")
             report(f"building the index for {total:,} keyframes", seconds(lambda: indexes.build(db, "object")), "s")
-            search(db, queries)
+            indexes.build(db, "text")
+            search(db, queries[:5])
             times, precisions = search(db, queries)
             report(f"warm top 100 among {total:,}", 1000 * statistics.median(times), "ms")
-        compare_with_scan(db, queries, times, precisions)
+        compare_with_scan(db, queries[::4], times[::4], precisions[::4])
         deep = "SELECT count(DISTINCT shot_id) FROM reel.search_keyframe(%s, %s::int[], k => 1000)"
         report("a top 1,000", seconds(lambda: scalar(db, deep, queries[0][:2])), "s")
-        db.execute("SELECT reel.add_example('timed', %s::bigint, %s::int[])", queries[0][:2])
-        report("screen time in all of them", seconds(lambda: db.execute("SELECT reel.appearances('timed')"), 3), "s")
+        screen_time(bench, total)
         with bench.connect() as fresh:
             report("first search on a new connection", search(fresh, queries[:1])[0][0], "s")
         indexed = seconds(lambda: copies.fill(total + 3000))
         indexes.drop(db, "object")
         plain = seconds(lambda: copies.fill(total + 6000))
         report("storing a keyframe with the index", indexed / 3, "ms", plain / 3, "without")
+
+
+def screen_time(bench, total):
+    """The first call is also the first on its connection."""
+    query = "SELECT count(*) FROM reel.appearances('timed')"
+    with bench.connect() as db:
+        db.execute("DELETE FROM reel.topic_checks; ANALYZE")
+        report(f"screen time among {total:,}, first call", seconds(lambda: db.execute(query)), "s")
+        report(f"screen time among {total:,}, repeated", 1000 * seconds(lambda: db.execute(query), 5), "ms")
+        report("keyframes that count", scalar(db, "SELECT count(*) FROM reel.sightings('timed')"))
 
 
 def keyframe_queries(db, topics):
@@ -89,26 +116,36 @@ def compare_with_scan(db, queries, times, precisions):
 
 
 class Copies:
-    def __init__(self, db, collection):
-        query = """SELECT network_id, grid_columns, patches, array_agg(bit_send(code) ORDER BY region) AS codes
-                   FROM reel.object_descriptors d JOIN reel.object_regions USING (keyframe_id)
-                   JOIN reel.files f ON f.video_id = d.video_id
-                   WHERE collection = %s GROUP BY d.keyframe_id ORDER BY d.keyframe_id"""
+    def __init__(self, db, collection, rare):
+        """The keyframes in `rare` together make a hundredth of the copies."""
+        query = """SELECT d.keyframe_id, d.network_id, grid_columns, patches, halfvec_send(d.embedding) AS token,
+                          t.network_id AS text_network_id, halfvec_send(t.embedding) AS embedding,
+                          ARRAY(SELECT bit_send(code) FROM reel.object_regions r
+                                WHERE r.keyframe_id = d.keyframe_id ORDER BY region) AS codes
+                   FROM reel.object_descriptors d JOIN reel.text_descriptors t USING (keyframe_id)
+                   JOIN reel.files f ON f.video_id = d.video_id WHERE collection = %s ORDER BY 1"""
         self.db, self.random = db, np.random.default_rng(0)
         self.sources = db.execute(query, [collection], binary=True).fetchall()
+        is_rare = np.array([each.keyframe_id in rare for each in self.sources])
+        self.chances = np.where(is_rare, 0.01 / is_rare.sum(), 0.99 / (~is_rare).sum())
 
     def fill(self, total):
         while (missing := total - scalar(self.db, "SELECT count(*) FROM reel.keyframes")) > 0:
             ids = self.db.execute(ADD_VIDEO, [min(SHOTS_OF_A_VIDEO, -(-missing // 3))]).fetchall()
-            picks = np.repeat(self.random.integers(len(self.sources), size=len(ids) // 3), 3)
-            described = [(row, self.copy(self.sources[pick])) for row, pick in zip(ids, picks, strict=True)]
+            picks = np.repeat(self.random.choice(len(self.sources), len(ids) // 3, p=self.chances), 3)
+            pairs = [(row, self.sources[pick]) for row, pick in zip(ids, picks, strict=True)]
+            described = [(row, self.copy(source)) for row, source in pairs]
             store_descriptions(self.db, self.sources[0].network_id, described.copy)
+            vectors = ((*row, source.text_network_id, self.noisy(source.embedding)) for row, source in pairs)
+            copy_rows(self.db, "text_descriptors", text.COLUMNS, vectors)
+            self.db.execute(COPY_PICTURES, [[row.keyframe_id for row in ids], [each.keyframe_id for _, each in pairs]])
 
     def copy(self, source):
         flips = np.packbits(self.random.random(256) < 0.06)
         cells = np.frombuffer(source.patches, np.uint8).reshape(-1, 35) ^ np.append(flips, np.zeros(3, np.uint8))
         codes = np.frombuffer(b"".join(source.codes), np.uint8).reshape(-1, 36)[:, 4:] ^ flips
-        return Description(source.grid_columns, NO_EMBEDDING, cells.tobytes(), [Bit(code.tobytes()) for code in codes])
+        token = HalfVector(np.frombuffer(source.token, ">f2", offset=4))
+        return Description(source.grid_columns, token, cells.tobytes(), [Bit(code.tobytes()) for code in codes])
 
-
-NO_EMBEDDING = HalfVector(np.zeros(384))
+    def noisy(self, embedding):
+        return HalfVector(unit(read_embedding(embedding) + self.random.normal(0, 0.005, WIDTH)))

@@ -13,7 +13,7 @@ from benchmarks._logos import average_precision, read_topics
 def run(bench):
     logos = bench.data / "logos"
     topics = read_topics(logos)
-    bench.pgreel("load", logos / "collection", "--collection", "logos", "--features", "color,object")
+    bench.pgreel("load", logos / "collection", "--collection", "logos", "--features", "color,object,text")
     bench.pgreel("topics", "import", logos / "topics.csv")
     with bench.connect() as db:
         for method in ("object", "color", "layout"):
@@ -33,13 +33,13 @@ def precision(db, topics, method):
         singles = [found("search_image(%s, %s::int[]", image.read_bytes(), box) for image, box in topic.examples]
         one.append(statistics.mean(average_precision(hits, topic) for hits in singles))
         four.append(average_precision(found("search_topic(%s", name), topic))
-    for brands, chosen in ("all", slice(None)), ("development", slice(0, None, 2)), ("held-out", slice(1, None, 2)):
+    for brands, chosen in ("all", slice(None)), ("odd", slice(1, None, 2)):
         report(f"MAP of {method}, {brands} brands, one example", statistics.mean(one[chosen]))
         report(f"MAP of {method}, {brands} brands, four examples", statistics.mean(four[chosen]))
 
 
 def screen_time(bench, db, topics, frames):
-    """Each held-out brand's first example lies over a film for two stretches, which pay no heed to its cuts."""
+    """Every second brand's first example lies over a film for two stretches, which pay no heed to its cuts."""
     (folder := bench.folder / "screen").mkdir()
     random, truth = np.random.default_rng(0), {}
     for name in list(topics)[1::2][: bench.scaled(7)]:
@@ -51,7 +51,7 @@ def screen_time(bench, db, topics, frames):
         place = random.integers(20, (620 - logo.width, 340 - logo.height)).tolist()
         write_over(folder / f"{name}.mp4", frames, logo, place, truth[name])
     write_over(folder / "plain.mp4", frames, None, None, set())
-    bench.pgreel("load", folder, "--collection", "screen", "--features", "object")
+    bench.pgreel("load", folder, "--collection", "screen", "--features", "object,text")
 
     query = """SELECT coalesce(sum(end_s - start_s), 0) FROM reel.appearances(%s, collection => 'screen')
                WHERE path LIKE '%%/' || %s || '.mp4'"""
@@ -81,14 +81,13 @@ def lettering(bench, db, frames):
             )
             still.paste(small, random.integers(20, (620 - small.width, 340 - small.height)).tolist())
             still.save(folder / f"{word}{index}.jpg")
-    bench.pgreel("load", folder, "--collection", "words", "--features", "object")
+    bench.pgreel("load", folder, "--collection", "words", "--features", "object,text")
 
-    for how, min_score in ("by default", "NULL"), ("by score alone", "reel.appearance_threshold(word)"):
-        query = f"""SELECT count(*) FILTER (WHERE path ~ word) AS own, count(*) FILTER (WHERE path !~ word)
-                    FROM unnest(%s::text[]) word, reel.appearances(word, {min_score}, 'words')"""
-        own, other = db.execute(query, [words]).fetchone()
-        report(f"of {6 * len(words)} stills of a word, counted {how}", own)
-        report(f"of {6 * len(words) * (len(words) - 1)} stills of another word, counted {how}", other)
+    query = """SELECT count(*) FILTER (WHERE path ~ word) AS own, count(*) FILTER (WHERE path !~ word)
+               FROM unnest(%s::text[]) word, reel.appearances(word, collection => 'words')"""
+    own, other = db.execute(query, [words]).fetchone()
+    report(f"counted of {6 * len(words)} stills of a word", own)
+    report(f"counted of {6 * len(words) * (len(words) - 1)} stills of another word", other)
 
 
 def write_over(path, frames, logo, place, shown):

@@ -12,6 +12,17 @@ from benchmarks import _screen_time as labeled
 from benchmarks._harness import report
 
 SIGHTINGS = "SELECT * FROM reel.sightings(%s, %s, %s)"
+JUDGE_THE_WORST = """
+    WITH found AS (SELECT video_id, range_agg(numrange(start_s::numeric, end_s::numeric)) AS found
+                   FROM reel.sightings(%(topic)s, 0.5, 'films') GROUP BY 1),
+    shown AS (SELECT video_id, range_agg(numrange(start_s, least(end_s, duration_s::numeric))) AS shown
+              FROM unnest(%(names)s::text[], %(starts)s::numeric[], %(ends)s::numeric[]) r (name, start_s, end_s)
+              JOIN reel.videos ON collection = 'films' AND path LIKE '%%/' || name GROUP BY 1),
+    worst AS (SELECT video_id, relevant, piece FROM found FULL JOIN shown USING (video_id),
+              LATERAL (VALUES (true, shown - coalesce(found, '{}')),
+                              (false, found - coalesce(shown, '{}'))) w (relevant, wrong),
+              unnest(wrong) piece ORDER BY upper(piece) - lower(piece) DESC LIMIT 1)
+    SELECT reel.judge_range(%(topic)s, video_id, lower(piece), upper(piece), relevant) FROM worst"""
 _MOST_JUDGMENTS = 5
 
 
@@ -36,10 +47,26 @@ def measure(db, data):
             report("takes, mean IoU of the boxes", statistics.mean(overlaps(db, topics)))
         harms = [harm for topic, task in topics.items() for harm in judgment_harms(db, topic, task)]
         report(f"{tasks[0].collection}, share of {len(harms)} correct judgments that lower F1", statistics.mean(harms))
+    shown = {row["topic"]: row["shown"] for row in labeled.rows_of(Path(__file__).with_name("screen_time_films.csv"))}
     for topic, task in add_topics(db, labeled.films(data)).items():
         seen = db.execute(SIGHTINGS, [topic, 0.5, "films"]).fetchall()
         files = ", ".join(sorted({Path(each.path).name for each in seen}))
         report(f"{task.name}, truly {task.truth} s", sum(each.end_s - each.start_s for each in seen), f"s in {files}")
+        with db.transaction(force_rollback=True):
+            count, total = correct(db, topic, task.truth, shown[task.name])
+        report(f"{task.name}, after {count} judgment(s)", total, "s")
+
+
+def correct(db, topic, true_s, shown):
+    """Judge the longest wrong range until the total is within 15%. `shown` is model-labelled, like `film.mp4:2-7`."""
+    ranges = [(name, *times.split("-")) for name, times in (each.split(":") for each in shown.split())]
+    arguments = dict(zip(("names", "starts", "ends"), map(list, zip(*ranges, strict=True)), strict=True))
+    for count in range(_MOST_JUDGMENTS + 1):
+        total = sum(each.end_s - each.start_s for each in db.execute(SIGHTINGS, [topic, 0.5, "films"]))
+        if abs(total - true_s) <= 0.15 * true_s or count == _MOST_JUDGMENTS:
+            break
+        db.execute(JUDGE_THE_WORST, arguments | {"topic": topic})
+    return count, total
 
 
 def add_topics(db, tasks):

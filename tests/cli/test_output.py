@@ -98,7 +98,7 @@ def test_dsn_may_come_before_the_command(module_dsn):
         (["search", "--topic", "a", "--box", "1,2,3,4"], 2, "--box goes with IMAGE"),
         (["search", "--text", "a", "--method", "color"], 2, "--method goes with"),
         (["sql", "COPY (SELECT 1) TO STDOUT"], 2, "--format csv"),
-        (["search", __file__, "--box", "1,2,3"], 2, "four whole numbers"),
+        (["search", __file__, "--box", "1,2,3"], 2, "four numbers"),
         (["search", __file__, "--box", "1,2,3,4000000000"], 2, "too large for pixels"),
         (["sql", "SET ROLE reel_analyst; DELETE FROM reel.shots"], 1, "loading or training reel_loader"),
         (["search", __file__, "--collection", "typo"], 2, "no collection named 'typo'"),
