@@ -134,8 +134,12 @@ def _(rows):
 
 @answers("best moments")
 def _(rows):
-    assert place(rows[0]) == ("monday.mp4", pytest.approx(4, abs=2))
     assert {Path(row.path).name for row in rows} == {"monday.mp4", "next week.mp4"}
+    for row in rows:
+        assert any(
+            Path(row.path).name == name and row.start_s < start + SHOT_S and start < row.end_s
+            for name, start in WITH_LOGO
+        )
 
 
 @answers("outdoor")
@@ -204,6 +208,8 @@ def test_a_topic_of_words_and_pictures_fuses_them(db):
         db.execute("SELECT reel.add_phrase('words', 'a flower')")
         by_words = shots_of(db, "reel.search_text('a flower')")
         assert shots_of(db, "reel.search_topic('words', 'color')") == by_words
+        lists = (f"ARRAY(SELECT h FROM reel.{each} h)" for each in ("search_topic('logo')", "search_text('a flower')"))
+        fused = shots_of(db, f"reel.fuse({', '.join(lists)})")
         db.execute("SELECT reel.add_phrase('logo', 'a flower')")
         assert shots_of(db, "reel.search_topic('logo', 'text')") == by_words
-        assert place(db.execute("SELECT * FROM reel.search_topic('logo')").fetchone()) == ("next week.mp4", 0)
+        assert shots_of(db, "reel.search_topic('logo')") == fused != by_words

@@ -86,7 +86,7 @@ def test_nonsense_gets_a_clear_error(showcase):
         db.execute("SET statement_timeout = '120s'; SET client_min_messages = error")
         nonsense, functions = Nonsense(db, seed=1), db.execute(FUNCTIONS).fetchall()
         assert {"search_image", "dominant_color_distance", "scan_tiles"} <= {each.proname for each in functions}
-        for name, types, names in functions:
+        for name, types, names in (each for each in functions if each.proname != "_set_scores"):  # It takes SQL.
             for _ in range(CALLS):
                 arguments = [nonsense.value(kind, argument) for kind, argument in zip(types, names, strict=False)]
                 call = sql.SQL("SELECT {}({})").format(sql.Identifier("reel", name), sql.SQL(", ").join(arguments))

@@ -155,5 +155,6 @@ def test_a_cancel_stops_the_solver(db, other, pool):
     other.cancel_safe()
     with pytest.raises(errors.QueryCanceled) as canceled:
         training.result()
-    assert "in solve" in canceled.value.diag.context
+    # Only a cancel that Python noticed is passed on by _succeeded.
+    assert "_succeeded" in canceled.value.diag.context and "_fit_ranker" in canceled.value.diag.context
     assert scalar(db, "SELECT count(*) FROM reel.models WHERE name = 'mine'") == 0

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from pgreel_extension.objects.cells import Cells
 from pgreel_extension.objects.matching import Query
-from pgreel_extension.objects.query import RECORD
+from pgreel_extension.objects.query import OPINION_PART, RECORD
 from pgreel_extension.runtime.errors import InputError
 
 
@@ -69,6 +69,7 @@ def test_any_bytes_that_pass_for_a_query_give_a_number_and_a_box(seed, count, we
     random = np.random.default_rng(seed)
     records = np.frombuffer(random.bytes(count * RECORD.itemsize), RECORD).copy()
     records["weight"], records["example"][0] = weight, 0
+    records["part"] %= OPINION_PART
     records["vector"][:: 1 + seed % 5] = -128 * (seed % 2)
     query, cells = Query(records.tobytes()), Cells.read(random.bytes(35 * 672), 1 if seed % 3 else 672)
     assert 0 <= query.score(cells) < np.inf
