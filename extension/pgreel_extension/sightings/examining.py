@@ -29,6 +29,8 @@ LEAST_LOG_ODDS = -5.0
 """A less likely keyframe is not kept."""
 _BATCH = 24
 _SAME_PLACE = 0.3
+_DISCOUNT, _USUAL_SPREAD = 0.5, 4.0
+"""Chosen on the film topics of tools/screen_time/topics.csv."""
 
 
 class _Candidate(NamedTuple):
@@ -61,12 +63,14 @@ class Examination:
         self._queries += [Query(each.records.tobytes()) for each in negatives]
         self._shots: dict[int, list[tuple[float, int]]] = defaultdict(list)
         self._priors: dict[int, float] = {}
+        self._settings: dict[int, float] = {}
         self._seen: dict[int, _Seen] = {}
 
     def run(self) -> Findings:
         candidates = dict(self._candidates())
         for keyframes in self._fetch(candidates):
             self._verify(keyframes, candidates)
+        self._discount_settings()
         self._follow()
         self._match_overlays()
         rows = [seen.row for _, seen in sorted(self._seen.items())]
@@ -110,23 +114,39 @@ class Examination:
                 (each, self._queries[each.example].locate(keyframe.cells)) for each in candidates[keyframe.keyframe_id]
             ]
             calls.append(partial(self._verified, keyframe, placed))
-        for keyframe, (log_odds, corners) in zip(keyframes, side_by_side(calls), strict=True):
+        for keyframe, (log_odds, corners, setting) in zip(keyframes, side_by_side(calls), strict=True):
+            self._priors[keyframe.keyframe_id], self._settings[keyframe.keyframe_id] = log_odds, setting
             self._keep(keyframe, log_odds, corners, candidates[keyframe.keyframe_id][0].example)
 
-    def _verified(self, keyframe: Keyframe, placed: list[tuple[_Candidate, Corners]]) -> tuple[float, Corners]:
-        """A negative example that matches the same place competes: the place shows one of the two, or neither."""
+    def _verified(self, keyframe: Keyframe, placed: list[tuple[_Candidate, Corners]]) -> tuple[float, Corners, float]:
+        """The log odds, the box, and the setting's part in the log odds.
+
+        A negative example that matches the same place competes: the place shows one of the two, or neither.
+        """
         picture, with_siglip, results = signals.picture_of(keyframe.jpeg), self._has_siglip(keyframe), []
         for candidate, corners in placed:
             example, model = self._examples[candidate.example], stage("pixels", with_siglip)
             measured, corners = signals.pixel_signals(example, picture, corners, candidate.signals)
-            if (log_odds := model.log_odds(measured := candidate.signals | measured)) >= model.floor:
+            if model.log_odds(measured := candidate.signals | measured) >= model.floor:
                 closer, corners = signals.crop_signals(self._network, example, picture, corners, measured)
-                log_odds = stage("crop", with_siglip).log_odds(measured | closer)
-            results.append((log_odds, corners))
-        (log_odds, corners), *rivals = results
-        return log_odds - sum(
-            np.logaddexp(0, odds) for odds, place in rivals if overlap(place, corners) > _SAME_PLACE
-        ), corners
+                model, measured = stage("crop", with_siglip), measured | closer
+            results.append((model.log_odds(measured), corners, model.from_setting(measured)))
+        (log_odds, corners, setting), *rivals = results
+        against = sum(np.logaddexp(0, odds) for odds, place, _ in rivals if overlap(place, corners) > _SAME_PLACE)
+        return log_odds - against, corners, setting
+
+    def _discount_settings(self) -> None:
+        """A video with a far better match shows how well the object itself matches there.
+
+        A weak match in that video then loses what it owes to the setting, which look-alikes share.
+        """
+        best: dict[int, float] = defaultdict(lambda: LEAST_LOG_ODDS)
+        for seen in self._seen.values():
+            best[seen.row["video_id"][0]] = max(best[seen.row["video_id"][0]], seen.log_odds)
+        for keyframe_id, seen in self._seen.items():
+            shortfall = _DISCOUNT * (best[seen.row["video_id"][0]] - seen.log_odds - _USUAL_SPREAD)
+            seen.row["log_odds"] = log_odds = seen.log_odds - max(min(shortfall, self._settings[keyframe_id]), 0)
+            self._seen[keyframe_id] = seen._replace(log_odds=log_odds)
 
     def _follow(self) -> None:
         """Carry a sighting on to the next keyframe of its shot, both ways, while the box's content is found again."""
@@ -156,9 +176,9 @@ class Examination:
         return [target for target in pairs.values() if self._log_odds(target) > 0]
 
     def _followed(self, guide: Keyframe, keyframe: Keyframe) -> tuple[float, Corners]:
-        seen, own = self._seen[guide.keyframe_id], self._seen.get(keyframe.keyframe_id)
+        seen = self._seen[guide.keyframe_id]
         measured, corners = signals.link_signals(guide, seen.corners, keyframe)
-        measured["own"] = own.log_odds if own else self._priors[keyframe.keyframe_id]
+        measured["own"] = self._priors[keyframe.keyframe_id]
         # The weakest link decides. A product of chances would fade along any long shot, however clear each step.
         log_odds = min(seen.log_odds, stage("link", self._has_siglip(keyframe)).log_odds(measured))
         if log_odds > 0:

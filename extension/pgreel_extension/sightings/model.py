@@ -31,6 +31,10 @@ class Stage(NamedTuple):
     def log_odds(self, signals: Signals) -> Any:
         return self.bias + sum(weight * signals[name] for name, weight in self.weights.items())
 
+    def from_setting(self, signals: Signals) -> float:
+        """The part of the log odds that comes from a keyframe's setting, and not from the object."""
+        return sum(weight * signals[name] for name, weight in self.weights.items() if "setting" in name)
+
 
 class Vectors(NamedTuple):
     kinds: Floats
