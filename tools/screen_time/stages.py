@@ -31,7 +31,9 @@ FAMILIES = {
     " without SigLIP": f"{_STORED},+patches of a guessed mark,+setting by DINOv2,~guessed mark,~guessed person,~size",
 }
 _LINK = "+patches,+colors,+hues,+own"
-_FLOORS = {"stored": -4.0, "stored without SigLIP": -5.5, "pixels": -2.5, "pixels without SigLIP": -2.5}
+_FLOORS = {"stored": -2.5, "stored without SigLIP": -4.0, "pixels": -1.0, "pixels without SigLIP": -2.0}
+_FITTED_BELOW = 1.5
+"""A stage is also fitted on keyframes that fall so far short of the floor before it."""
 _PENALTY = 3.0
 _VANISHING = 0.07
 """Each link has two made-up ones in which the object is gone, and about one real link in eight is like them."""
@@ -103,7 +105,9 @@ class Fitting:
                 )
                 for pair in own:
                     pair.signals["log odds" + family] = stage.log_odds(pair.signals)
-                passing[family] = [pair for pair in own if pair.signals["log odds" + family] >= stage.floor]
+                passing[family] = [
+                    pair for pair in own if pair.signals["log odds" + family] >= stage.floor - _FITTED_BELOW
+                ]
             print(f"{name}: {len(pairs)} pairs", flush=True)
         return everything, pairs
 

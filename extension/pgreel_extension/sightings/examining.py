@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 LEAST_LOG_ODDS = -5.0
 """A less likely keyframe is not kept."""
 _BATCH = 24
+_CERTAIN = 6.0
+"""With these log odds and a box from its outlines, a keyframe needs no closer look."""
 _SAME_PLACE = 0.3
+_LEEWAY_OF_MARKS = 2.0
 _DISCOUNT, _USUAL_SPREAD = 0.5, 4.0
 """Chosen on the film topics of tools/screen_time/topics.csv."""
 
@@ -37,7 +40,6 @@ class _Candidate(NamedTuple):
     """A keyframe's best match among the positive examples, or among the negative ones."""
 
     example: int
-    log_odds: float
     signals: dict[str, float]
 
 
@@ -62,7 +64,8 @@ class Examination:
         self._queries = [Query(np.concatenate([each.records, *rivals]).tobytes()) for each in positives]
         self._queries += [Query(each.records.tobytes()) for each in negatives]
         self._shots: dict[int, list[tuple[float, int]]] = defaultdict(list)
-        self._priors: dict[int, float] = {}
+        self._own: dict[int, float] = {}
+        """Each verified keyframe's log odds, before its neighbors have any say."""
         self._settings: dict[int, float] = {}
         self._seen: dict[int, _Seen] = {}
 
@@ -93,19 +96,22 @@ class Examination:
         model = stage("stored", batch.with_siglip)
         measured = [signals.stored_signals(*each, batch) for each in zip(self._examples, self._queries, strict=True)]
         log_odds = np.array([model.log_odds(each) for each in measured])
-        priors = log_odds[: self._positives].max(axis=0)
-        for keyframe, prior in zip(batch.keyframes, priors.tolist(), strict=True):
+        for keyframe in batch.keyframes:
             self._shots[keyframe.shot_id].append((keyframe.time_s, keyframe.keyframe_id))
-            self._priors[keyframe.keyframe_id] = prior
-        for index in np.flatnonzero(priors >= model.floor).tolist():
+        passes = log_odds >= self._floors(model.floor)
+        for index in np.flatnonzero(passes[: self._positives].any(axis=0)).tolist():
             column = log_odds[:, index]
             best = [int(column[: self._positives].argmax())]
-            if column[self._positives :].max(initial=-np.inf) >= model.floor:
+            if passes[self._positives :, index].any():
                 best.append(self._positives + int(column[self._positives :].argmax()))
             yield (
                 batch.keyframes[index].keyframe_id,
-                [_Candidate(each, column[each], signals.at(measured[each], index)) for each in best],
+                [_Candidate(each, signals.at(measured[each], index)) for each in best],
             )
+
+    def _floors(self, floor: float) -> Any:
+        """For each example. A logo's is lower, since its outlines can prove a match that the networks doubt."""
+        return np.array([[floor - _LEEWAY_OF_MARKS * signals.markness(each)] for each in self._examples])
 
     def _verify(self, keyframes: list[Keyframe], candidates: dict[int, list[_Candidate]]) -> None:
         calls = []
@@ -115,7 +121,7 @@ class Examination:
             ]
             calls.append(partial(self._verified, keyframe, placed))
         for keyframe, (log_odds, corners, setting) in zip(keyframes, side_by_side(calls), strict=True):
-            self._priors[keyframe.keyframe_id], self._settings[keyframe.keyframe_id] = log_odds, setting
+            self._own[keyframe.keyframe_id], self._settings[keyframe.keyframe_id] = log_odds, setting
             self._keep(keyframe, log_odds, corners, candidates[keyframe.keyframe_id][0].example)
 
     def _verified(self, keyframe: Keyframe, placed: list[tuple[_Candidate, Corners]]) -> tuple[float, Corners, float]:
@@ -127,7 +133,8 @@ class Examination:
         for candidate, corners in placed:
             example, model = self._examples[candidate.example], stage("pixels", with_siglip)
             measured, corners = signals.pixel_signals(example, picture, corners, candidate.signals)
-            if model.log_odds(measured := candidate.signals | measured) >= model.floor:
+            odds = model.log_odds(measured := candidate.signals | measured)
+            if odds >= model.floor and (odds < _CERTAIN or measured["unconfirmed"]):
                 closer, corners = signals.crop_signals(self._network, example, picture, corners, measured)
                 model, measured = stage("crop", with_siglip), measured | closer
             results.append((model.log_odds(measured), corners, model.from_setting(measured)))
@@ -170,15 +177,25 @@ class Examination:
         """Follow each guide to one neighbor. Returns the neighbors that now count."""
         keyframes = {each.keyframe_id: each for each in self._footage.fetch([*pairs, *pairs.values()])}
         pairs = {guide: target for guide, target in pairs.items() if target in keyframes}
+        passed_over = {target: guide for guide, target in pairs.items() if target not in self._settings}
+        candidates = {
+            each: [self._candidate(keyframes[each], self._seen[guide].example)] for each, guide in passed_over.items()
+        }
+        self._verify([keyframes[each] for each in candidates], candidates)
         calls = [partial(self._followed, keyframes[guide], keyframes[target]) for guide, target in pairs.items()]
         for (guide, target), (log_odds, corners) in zip(pairs.items(), side_by_side(calls), strict=True):
             self._keep(keyframes[target], log_odds, corners, self._seen[guide].example)
         return [target for target in pairs.values() if self._log_odds(target) > 0]
 
+    def _candidate(self, keyframe: Keyframe, example: int) -> _Candidate:
+        batch = signals.Batch([keyframe], self._has_siglip(keyframe))
+        measured = signals.at(signals.stored_signals(self._examples[example], self._queries[example], batch), 0)
+        return _Candidate(example, measured)
+
     def _followed(self, guide: Keyframe, keyframe: Keyframe) -> tuple[float, Corners]:
         seen = self._seen[guide.keyframe_id]
         measured, corners = signals.link_signals(guide, seen.corners, keyframe)
-        measured["own"] = self._priors[keyframe.keyframe_id]
+        measured["own"] = self._own[keyframe.keyframe_id]
         # The weakest link decides. A product of chances would fade along any long shot, however clear each step.
         log_odds = min(seen.log_odds, stage("link", self._has_siglip(keyframe)).log_odds(measured))
         if log_odds > 0:

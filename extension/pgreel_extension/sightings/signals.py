@@ -90,7 +90,7 @@ def pixel_signals(
         "identical outlines": max(fit.correlation - _IDENTICAL_FIT, 0),
         "other hues": max(-colors["hues"] - 0.2, 0) * (fit.correlation < _IDENTICAL_FIT),
         "unconfirmed": unconfirmed,
-        "unconfirmed setting": unconfirmed * _markness(example) * known["same setting by DINOv2"],
+        "unconfirmed setting": unconfirmed * markness(example) * known["same setting by DINOv2"],
     }
     return signals | colors, corners
 
@@ -131,13 +131,13 @@ def _compare(model: Window, window: Window, corners: Corners) -> dict[str, float
     }
 
 
-def _markness(example: Example) -> float:
+def markness(example: Example) -> float:
     return example.traits.get("mark", example.traits["guessed mark"])
 
 
 def _colors(example: Example, picture: Picture, corners: Corners) -> dict[str, float]:
     """A brand comes in many colors, and a dog in one."""
-    colors, solid = palette(picture, corners), 1 - _markness(example)
+    colors, solid = palette(picture, corners), 1 - markness(example)
     hues, both = (color_similarity(example.colors, colors, lightness) - 0.5 for lightness in (False, True))
     return {"hues": hues, "colors": both, "hues of a thing": hues * solid, "colors of a thing": both * solid}
 
