@@ -19,8 +19,8 @@ class Case:
     peer: Callable | None = None
     before: str | None = None
     """Runs before each timing: a command for a command, else a query whose columns fill in the braces."""
-    body: dict | str | None = None
-    """What a request sends: JSON, or a file."""
+    body: dict | str | Callable | None = None
+    """What a request sends: JSON, a file, or a function that makes JSON from the values of the braces."""
     scratch: bool = False
     """Each run of the command gets a copy of the database."""
     once: bool = False

@@ -16,13 +16,18 @@ from tests.support.browser import reviewing
 BOX = "SELECT concat_ws(',', random(150, 250), random(50, 150), 160, 120) AS box"
 START = "SELECT 60 * random() AS start_s"
 LONGEST = "SELECT {longest_id} AS video_id"
-CLIPS = [{"video_id": 1, "path": "a.mp4", "start_s": start_s, "end_s": start_s + 2} for start_s in range(0, 20, 4)]
-REEL = {"rows": CLIPS, "format": "mp4", "whole": True}
 STEP = "00000000-0000-4000-8000-000000000000"
 JUDGED = f"SELECT reel._add_judgment('thing', 1, true, 'ada', NULL, NULL, NULL, '{STEP}') AS judged"
 SPARE = """SELECT count(reel.remove_topic(name)) AS gone, reel.add_topic('spare') AS made
            FROM reel.topics WHERE name = 'kept'"""
 VERDICTS = [{"shot_id": shot_id, "relevant": shot_id == 1} for shot_id in range(1, 7)]
+
+
+def reel(filling):
+    video_id = filling["longest_id"]
+    clips = [{"video_id": video_id, "path": "a.mp4", "start_s": s, "end_s": s + 2} for s in range(0, 20, 4)]
+    return {"rows": clips, "format": "mp4", "whole": True}
+
 
 CASES = table(
     # Browsing
@@ -75,7 +80,7 @@ CASES = table(
     "GET /highlights?model=motion&k=20",
     Case("GET /videos/{video_id}/curve?model=motion", before=LONGEST),
     "GET /reel?collection=default&length_s=10",
-    Case("POST /files", peers.encoding, body=REEL),
+    Case("POST /files", peers.encoding, body=reel),
     "GET /files/{name}",
 )
 
@@ -114,7 +119,7 @@ def measure(bench):
         static()  # Waits for the server.
         filling = values(db) | {
             "digest": json.loads(client.send("POST /images", "query.jpg"))["image"],
-            "name": json.loads(client.send("POST /files", REEL | {"format": "otio"}))["name"],
+            "name": json.loads(client.send("POST /files", reel(values(db)) | {"format": "otio"}))["name"],
         }
         wait_until_idle(db)
         client.close()
@@ -135,4 +140,5 @@ def wait_until_idle(db):
 def attempt(client, db, case, filling):
     if case.before:
         filling = filling | db.execute(case.before.format_map(filling)).fetchone()._asdict()
-    return seconds(partial(client.send, case.text.format_map(filling), case.body))
+    body = case.body(filling) if callable(case.body) else case.body
+    return seconds(partial(client.send, case.text.format_map(filling), body))
