@@ -30,6 +30,7 @@ def groups(module_pgreel, module_db, tmp_path_factory):
     write_video(folder / "b" / "original.mp4", original)
     write_video(folder / "b" / "edit.mp4", other[:50] + original[30:80])
     write_video(folder / "a" / "unrelated.mp4", unrelated)
+    (folder / "a" / "retagged.mp4").write_bytes((folder / "a" / "small.mp4").read_bytes() + b"\0\0\0\x08free")
     cv2.imwrite(str(folder / "a" / "still.png"), scenery(9))
     for copy in "a/twin.png", "b/still.png":
         shutil.copy(folder / "a" / "still.png", folder / copy)
@@ -49,6 +50,7 @@ def test_copies_form_groups_across_collections_with_the_clean_one_as_the_best(gr
         "a/0 stamped.mp4": (video, False, "overlay"),
         "a/gray.mp4": (video, False, "gray"),
         "a/small.mp4": (video, False, "lower resolution"),
+        "a/retagged.mp4": (video, False, "lower resolution"),
         "b/edit.mp4": (video, False, "edited"),
         "a/still.png": (still, True, None),
         "a/twin.png": (still, False, "identical file"),
@@ -59,7 +61,7 @@ def test_copies_form_groups_across_collections_with_the_clean_one_as_the_best(gr
 
 def test_each_stretch_points_at_the_best_copy(groups, module_pgreel):
     rows = [row for row in module_pgreel.rows("duplicates", "--stretches") if row["path"].endswith(".mp4")]
-    assert len(rows) == 4 and {row["source_path"] for row in rows} == {groups["b/original.mp4"].path}
+    assert len(rows) == 5 and {row["source_path"] for row in rows} == {groups["b/original.mp4"].path}
     [edit] = [row for row in rows if row["path"].endswith("edit.mp4")]
     times = [edit[name] for name in ("start_s", "end_s", "source_start_s", "source_end_s")]
     assert times == pytest.approx([2, 4, 1.2, 3.2], abs=0.15)
@@ -99,7 +101,14 @@ def test_any_chain_resolves_to_the_same_footage_in_the_best_file(steps):
     pixels = [2**500, *(2**rank for _, _, rank in steps)]
     files = [
         dict.fromkeys(["shot_s", "bit_rate", "chroma", "frame_s", "is_missing"], 0)
-        | {"video_id": file, "content": file, "path": "", "duration_s": duration_s, "pixels": pixels[file]}
+        | {
+            "video_id": file,
+            "content": file,
+            "bytes": file,
+            "path": "",
+            "duration_s": duration_s,
+            "pixels": pixels[file],
+        }
         for file, duration_s in enumerate(durations)
     ]
     rows = list(shared_stretches(files, matches, 1, lambda *_: None, lambda: None))

@@ -103,7 +103,7 @@ def shared_stretches(
         found += _to_best(sorted([whole, *pieces], key=lambda piece: (flaws[piece.file], piece.file)))
     for piece in _joined(found):
         own, source = files[piece.file], files[piece.source]
-        if own["content"] == source["content"]:
+        if own["bytes"] == source["bytes"]:
             difference = "identical file"
         elif piece.end_s - piece.start_s < SHORTEST_S:
             continue
