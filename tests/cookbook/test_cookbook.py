@@ -209,7 +209,7 @@ def test_a_topic_of_words_and_pictures_fuses_them(db):
         by_words = shots_of(db, "reel.search_text('a flower')")
         assert shots_of(db, "reel.search_topic('words', 'color')") == by_words
         lists = (f"ARRAY(SELECT h FROM reel.{each} h)" for each in ("search_topic('logo')", "search_text('a flower')"))
-        fused = shots_of(db, f"reel.fuse({', '.join(lists)})")
+        fused = shots_of(db, f"reel.fuse({', '.join(lists)}, weights => ARRAY[1, 0.5])")
         db.execute("SELECT reel.add_phrase('logo', 'a flower')")
         assert shots_of(db, "reel.search_topic('logo', 'text')") == by_words
         assert shots_of(db, "reel.search_topic('logo')") == fused != by_words
