@@ -1,5 +1,7 @@
 """What is said and what is written in the footage, and the written words of topics."""
 
+from typing import Any
+
 from sqlalchemy import (
     Boolean,
     CheckConstraint,
@@ -21,14 +23,27 @@ from .topics import of_topic
 _SHORT_PENDING_LIST = {"gin_pending_list_limit": 256}
 """In kB. Every search reads all of the entries that GIN has not merged yet."""
 
-Table(
+
+def _table_of_lines(name: str, *columns: Column[Any], comment: str) -> Table:
+    """Searchable lines of text. The further columns include `terms`."""
+    return Table(
+        name,
+        metadata,
+        identity("line_id"),
+        part_of("files.video_id"),
+        Column("start_s", Double, nullable=False),
+        Column("end_s", Double, nullable=False),
+        Column("text", Text, nullable=False),
+        *columns,
+        CheckConstraint("start_s <= end_s", name="times"),
+        Index(None, "video_id", "start_s"),
+        Index(None, "terms", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
+        comment=comment,
+    )
+
+
+_table_of_lines(
     "speech",
-    metadata,
-    identity("line_id"),
-    part_of("files.video_id"),
-    Column("start_s", Double, nullable=False),
-    Column("end_s", Double, nullable=False),
-    Column("text", Text, nullable=False),
     Column("language", Text, index=True, comment="An ISO 639 code such as en; NULL if unknown."),
     Column("source", Text, nullable=False, server_default="subtitles", comment="subtitles, or the model's name."),
     Column("track", Text, comment="Its name in reel.speech_tracks."),
@@ -38,9 +53,6 @@ Table(
     Column("next_text", Text, comment="The line that follows at once, so that a phrase is found across both."),
     Column("next_end_s", Double),
     Column("terms", TSVECTOR, Computed("reel._terms(text, next_text, language)", persisted=True)),
-    CheckConstraint("start_s <= end_s", name="times"),
-    Index(None, "video_id", "start_s"),
-    Index(None, "terms", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
     comment="A subtitle, or a line that a model transcribed.",
 )
 
@@ -58,23 +70,14 @@ Table(
     comment="Each subtitle file, subtitle track and transcription that a load has met.",
 )
 
-Table(
+_table_of_lines(
     "screen_text",
-    metadata,
-    identity("line_id"),
-    part_of("files.video_id"),
-    Column("start_s", Double, nullable=False),
-    Column("end_s", Double, nullable=False),
-    Column("text", Text, nullable=False),
     Column("box", ARRAY(Integer), nullable=False, comment="Where the line is at time_s."),
     Column("time_s", Double, comment="When it was read best."),
     Column("confidence", REAL),
     Column("next_text", Text, comment="The line below it, so that a phrase is found across both."),
     Column("next_box", ARRAY(Integer)),
     Column("terms", TSVECTOR, Computed("reel._terms(text, next_text, NULL::text)", persisted=True)),
-    CheckConstraint("start_s <= end_s", name="times"),
-    Index(None, "video_id", "start_s"),
-    Index(None, "terms", postgresql_using="gin", postgresql_with=_SHORT_PENDING_LIST),
     comment="A line of text in the picture, for as long as it stays there.",
 )
 

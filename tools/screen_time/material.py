@@ -14,9 +14,9 @@ from pgreel_extension.images.pictures import encode_jpeg
 from pgreel_extension.objects.cells import Cells, pack
 from pgreel_extension.objects.patches import embed_keyframe
 from pgreel_extension.objects.second_opinion import read_embedding
-from pgreel_extension.sightings.crops import cut
+from pgreel_extension.sightings.crops import cut, in_shares
 from pgreel_extension.sightings.footage import Keyframe
-from pgreel_extension.sightings.signals import in_shares, picture_of
+from pgreel_extension.sightings.signals import picture_of
 from pgreel_extension.text.siglip import embed_picture
 
 _KEYFRAMES = """

@@ -6,8 +6,7 @@ from pgreel_extension.images.marks import read_example
 from pgreel_extension.objects import second_opinion
 from pgreel_extension.objects.patches import unit
 from pgreel_extension.sightings import model
-from pgreel_extension.sightings.crops import Window
-from pgreel_extension.sightings.signals import in_shares
+from pgreel_extension.sightings.crops import Window, in_shares
 from pgreel_extension.text.siglip import embed_phrase, open_tokenizer, tokenize
 
 _DIRECTIONS, _RIDGE = 64, 0.005

@@ -23,6 +23,8 @@ Picture = NDArray[np.uint8]
 """sRGB pixels, height × width × 3."""
 _Pixels = TypeVar("_Pixels", bound=NDArray[Any])
 
+STORED_PIXELS = 448 * 252
+"""The most pixels that a keyframe's stored picture has."""
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF", "HEIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _FILE_NAME = re.compile(rb"(?i)[^\0\n]*\.(jpe?g|png|webp|avif|bmp|gif|tiff?|hei[cf])")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 import plpy
 
@@ -82,8 +83,6 @@ def checks(topic: str, video_ids: list[int], keys: list[str]) -> Iterator[tuple[
 
 
 def _examine(topic: str, footage: _StoredFootage) -> Findings:
-    import cv2
-
     cv2.setNumThreads(0)
     examples: dict[bool, list[Example]] = {False: [], True: []}
     for row in plpy.prepare(_EXAMPLES, ["text"]).cursor([topic]):

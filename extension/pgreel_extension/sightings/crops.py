@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
 
-from pgreel_extension.images.pictures import Picture
+from pgreel_extension.images.pictures import Box, Picture
 from pgreel_extension.objects.outlines import Corners
 from pgreel_extension.objects.patches import BITS, Floats, embed, grid_for, sharpened
 
@@ -18,6 +19,22 @@ _CELLS, _MARGIN, _LEAST_PIXELS = 144, 0.35, 12
 _TEMPERATURE = 0.04
 _SAMPLES = 12
 _CENTRAL = np.exp(-5 * ((np.mgrid[:_SAMPLES, :_SAMPLES] / (_SAMPLES - 1) - 0.5) ** 2).sum(axis=0)).ravel()
+
+
+def in_pixels(corners: Corners, area: Sequence[int]) -> Box:
+    """A box of at least one pixel, from shares of an area."""
+    size = np.array(area[:1:-1])
+    start = np.minimum(np.rint(corners[0] * size), size - 1)
+    (top, left), (height, width) = (
+        start.astype(int).tolist(),
+        np.maximum(np.rint(corners[1] * size) - start, 1).astype(int).tolist(),
+    )
+    return Box(area[0] + left, area[1] + top, width, height)
+
+
+def in_shares(box: Sequence[float], area: Sequence[int]) -> Corners:
+    x, y, width, height = box
+    return (np.array([[y, x], [y + height, x + width]]) - area[1::-1]) / area[:1:-1]
 
 
 def overlap(a: Corners, b: Corners) -> float:

@@ -17,7 +17,7 @@ from pgreel_extension.objects.overlays import StoredOverlay, showing
 from pgreel_extension.objects.patches import BITS, unit
 from pgreel_extension.runtime.threads import side_by_side
 from pgreel_extension.sightings import signals
-from pgreel_extension.sightings.crops import Window, cut, overlap
+from pgreel_extension.sightings.crops import Window, cut, in_pixels, in_shares, overlap
 from pgreel_extension.sightings.examples import Example
 from pgreel_extension.sightings.footage import FINDING, Findings, Footage, Keyframe
 from pgreel_extension.sightings.model import stage, stages
@@ -232,7 +232,7 @@ class Examination:
         )
         for keyframes in self._fetch(likelier):
             for keyframe in keyframes:
-                self._keep(keyframe, log_odds, signals.in_shares(box, keyframe.area).clip(0, 1), example)
+                self._keep(keyframe, log_odds, in_shares(box, keyframe.area).clip(0, 1), example)
 
     def _log_odds(self, keyframe_id: int) -> float:
         return self._seen[keyframe_id].log_odds if keyframe_id in self._seen else LEAST_LOG_ODDS
@@ -246,7 +246,7 @@ class Examination:
         look = unit(np.unpackbits(inside[:, : BITS // 8], axis=1).mean(axis=0, dtype=np.float32) - np.float32(0.5))
         ids, box = (
             (keyframe.video_id, keyframe.shot_id, keyframe.keyframe_id),
-            signals.in_pixels(corners, keyframe.area),
+            in_pixels(corners, keyframe.area),
         )
         row = (*ids, log_odds, tuple(box), np.rint(400 * look).clip(-127, 127), inside[:, BITS // 8 :].mean(axis=0))
         self._seen[keyframe.keyframe_id] = _Seen(log_odds, corners, example, np.array([row], FINDING))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from pgreel_extension.images.marks import Marked
-from pgreel_extension.images.pictures import Picture
+from pgreel_extension.images.pictures import STORED_PIXELS, Picture
 from pgreel_extension.objects.cells import Cells, pack
 from pgreel_extension.objects.cutouts import in_setting
 from pgreel_extension.objects.matching import Query
@@ -19,14 +19,12 @@ from pgreel_extension.objects.patches import Floats, embed_keyframe, unit
 from pgreel_extension.objects.query import Records, example_records
 from pgreel_extension.objects.second_opinion import embed_crop, whitening
 from pgreel_extension.runtime.threads import side_by_side
-from pgreel_extension.sightings.crops import Window, palette
+from pgreel_extension.sightings.crops import Window, in_shares, palette
 from pgreel_extension.sightings.model import KINDS, kind_probabilities, vectors
 from pgreel_extension.text.siglip import embed_picture
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
-
-_STORED_PIXELS = 448 * 252
 
 
 @dataclass(frozen=True)
@@ -48,8 +46,7 @@ def describe(
 ) -> Example:
     """`whole` says that nothing in the picture was marked, and `cutout` that the object came without a setting."""
     shown = in_setting(marked) if cutout else marked
-    picture, (x, y, width, height) = _as_stored(shown.picture), shown.box
-    corners = np.array([[y, x], [y + height, x + width]]) / shown.picture.shape[:2]
+    picture, corners = _as_stored(shown.picture), in_shares(shown.box, (0, 0, *shown.picture.shape[1::-1]))
     calls: list[Any] = [
         partial(example_records, lambda: dinov2, shown, None, whole),
         partial(embed_keyframe, dinov2, picture),
@@ -78,6 +75,6 @@ def describe(
 
 def _as_stored(picture: Picture) -> Picture:
     """No sharper than the stored pictures that it is compared with."""
-    scale = (_STORED_PIXELS / picture.shape[0] / picture.shape[1]) ** 0.5
+    scale = (STORED_PIXELS / picture.shape[0] / picture.shape[1]) ** 0.5
     size = [max(1, round(scale * side)) for side in picture.shape[1::-1]]
     return picture if scale >= 1 else np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))

@@ -16,7 +16,7 @@ from pgreel_extension.objects.overlays import StoredOverlay
 from pgreel_extension.objects.patches import Floats, unit
 from pgreel_extension.objects.query import cell_records
 from pgreel_extension.objects.second_opinion import whitening
-from pgreel_extension.sightings.crops import Window, color_similarity, overlap, palette
+from pgreel_extension.sightings.crops import Window, color_similarity, in_pixels, in_shares, overlap, palette
 from pgreel_extension.sightings.examples import Example
 from pgreel_extension.sightings.footage import Keyframe
 from pgreel_extension.sightings.model import Signals, vectors
@@ -168,19 +168,3 @@ def overlay_signals(example: Example, overlay: StoredOverlay) -> tuple[dict[str,
 
 def picture_of(stored: bytes) -> Picture:
     return np.asarray(Image.open(io.BytesIO(stored), formats=["JPEG", "PNG"]).convert("RGB"))
-
-
-def in_pixels(corners: Corners, area: Sequence[int]) -> Box:
-    """A box of at least one pixel, from shares of an area."""
-    size = np.array(area[:1:-1])
-    start = np.minimum(np.rint(corners[0] * size), size - 1)
-    (top, left), (height, width) = (
-        start.astype(int).tolist(),
-        np.maximum(np.rint(corners[1] * size) - start, 1).astype(int).tolist(),
-    )
-    return Box(area[0] + left, area[1] + top, width, height)
-
-
-def in_shares(box: Sequence[float], area: Sequence[int]) -> Corners:
-    x, y, width, height = box
-    return (np.array([[y, x], [y + height, x + width]]) - area[1::-1]) / area[:1:-1]

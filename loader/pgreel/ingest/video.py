@@ -23,10 +23,9 @@ from pgreel.media.analysis import analyze
 from pgreel.media.decoding.frames import fit, resize
 from pgreel.media.footage import Footage, Keyframe
 from pgreel_extension.color.layout import color_layout
-from pgreel_extension.images.pictures import encode_jpeg
+from pgreel_extension.images.pictures import STORED_PIXELS, encode_jpeg
 from pgreel_extension.runtime.errors import InputError, PgreelError
 
-PICTURE_PIXELS = 448 * 252
 PICTURE_QUALITY = 60
 
 _idle: defaultdict[str, list[Connection]] = defaultdict(list)
@@ -63,7 +62,7 @@ def _connection(dsn: str) -> Iterator[Connection]:
 
 def _small_picture(keyframe: Keyframe) -> bytes:
     height, width = keyframe.picture.shape[:2]
-    return encode_jpeg(resize(keyframe.picture, *fit(width, height, PICTURE_PIXELS)), PICTURE_QUALITY)
+    return encode_jpeg(resize(keyframe.picture, *fit(width, height, STORED_PIXELS)), PICTURE_QUALITY)
 
 
 class _OvertakenError(Exception):
