@@ -15,8 +15,9 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared" / "data", help="the reference data")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the size of synthetic collections")
-    parser.add_argument("--only", default="", metavar="PATTERN", help="everyday: the cases whose name matches")
+    parser.add_argument("--only", default="", metavar="PATTERN", help="everyday, archive: the cases whose name matches")
     parser.add_argument("--crowded", action="store_true", help="everyday: 100,000 shots as rows, not more footage")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="archive: build it there, or use the one there")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"no benchmark named {', '.join(unknown)}")

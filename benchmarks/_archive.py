@@ -7,7 +7,7 @@ import psutil
 
 from benchmarks._harness import report
 
-KEYFRAMES, SHOTS, VIDEOS = 1_145_775, 471_526, 244
+KEYFRAMES, SHOTS, VIDEOS, HOURS = 1_145_775, 471_526, 244, 464
 PER_VIDEO = KEYFRAMES // VIDEOS + 1
 
 

@@ -35,10 +35,12 @@ def report(what, value, unit="", peer=None, peer_name="peer"):
 class Bench:
     def __init__(self, options):
         self.options, self.data, self.scale = options, options.data.resolve(), options.scale
+        self.database = "pgreel"
 
     def __enter__(self):
         self._temporary = tempfile.TemporaryDirectory(prefix="pgreel-bench-")
-        self.folder = Path(self._temporary.name)
+        self.folder = (self.options.keep or Path(self._temporary.name)).resolve()
+        self.folder.mkdir(exist_ok=True)
         self.server = Server(replace(Places.default(), home=self.folder / "home"))
         self.server.start()
         inherited = {name: value for name, value in os.environ.items() if name != "PGREEL_DSN"}
@@ -52,8 +54,13 @@ class Bench:
     def scaled(self, count):
         return max(1, round(count * self.scale))
 
-    def connect(self, database="pgreel"):
-        return connect(self.server.url(database))
+    def use(self, database):
+        """Have connections and commands go to another database of the server."""
+        self.database = database
+        self.environment["PGREEL_DSN"] = self.server.url(database)
+
+    def connect(self, database=None):
+        return connect(self.server.url(database or self.database))
 
     def pgreel(self, *arguments):
         """Run the command and return what it printed."""

@@ -5,6 +5,7 @@ import uuid
 import cv2
 import numpy as np
 
+from benchmarks._archive import HOURS, SHOTS
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
 from pgreel.ingest.features.frames import COLUMNS
@@ -16,8 +17,8 @@ RATE = 9
 
 
 class Synthetic:
-    def __init__(self, data, parts=40_000):
-        self.random = random = np.random.default_rng(0)
+    def __init__(self, data, parts=40_000, seed=0):
+        self.random = random = np.random.default_rng(seed)
         photos = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in sorted(data.glob("logos/collection/*"))]
         photos = [cv2.resize(photo, (160, 120), interpolation=cv2.INTER_AREA) for photo in photos if photo is not None]
         pool = []
@@ -28,15 +29,20 @@ class Synthetic:
             pool.append(shrink(part[:, :: random.choice([1, -1])]))
         self.pool = np.array(pool)
 
-    def thumbnails(self, shot_sizes):
+    def thumbnails(self, sizes):
         """Each shot is one part of a photograph, over which a second fades into a third."""
-        shots = np.repeat(np.arange(len(shot_sizes)), shot_sizes)
-        progress = np.concatenate([np.linspace(0, 0.5, size, dtype=np.float32) for size in shot_sizes])[:, None]
-        base, first, last = self.pool[self.random.integers(len(self.pool), size=(3, len(shot_sizes)))]
+        shots = np.repeat(np.arange(len(sizes)), sizes)
+        progress = np.concatenate([np.linspace(0, 0.5, size, dtype=np.float32) for size in sizes])[:, None]
+        base, first, last = self.pool[self.random.integers(len(self.pool), size=(3, len(sizes)))]
         return (((base + first) / 2)[shots] + progress * (last - first)[shots]).astype(np.uint8)
 
 
-def add_video(db, collection, thumbnails, shot_sizes):
+def shot_sizes(random, count):
+    """The signatures in each of some shots, which on average are as long as the paper's."""
+    return (2 + random.exponential(HOURS * 3600 * RATE / SHOTS - 1.5, count)).astype(int).tolist()
+
+
+def add_video(db, collection, thumbnails, sizes):
     db.execute("INSERT INTO reel.collections (name) VALUES (%s) ON CONFLICT DO NOTHING", [collection])
     video_id = scalar(
         db,
@@ -50,9 +56,10 @@ def add_video(db, collection, thumbnails, shot_sizes):
            SELECT %(video)s, number, until - size, until, (until - size) / %(rate)s, until / %(rate)s
            FROM unnest(%(sizes)s::int[], %(ends)s::int[]) WITH ORDINALITY AS s (size, until, number)
            RETURNING shot_id""",
-        {"video": video_id, "rate": float(RATE), "sizes": list(shot_sizes), "ends": np.cumsum(shot_sizes).tolist()},
+        {"video": video_id, "rate": float(RATE), "sizes": list(sizes), "ends": np.cumsum(sizes).tolist()},
     )
-    columns = np.arange(len(thumbnails)) / RATE, thumbnails, np.repeat([row[0] for row in shots], shot_sizes)
+    columns = np.arange(len(thumbnails)) / RATE, thumbnails, np.repeat([row[0] for row in shots], sizes)
     minutes = (slice(first, first + PACK_S * RATE) for first in range(0, len(thumbnails), PACK_S * RATE))
     rows = [(video_id, *Pack(*(column[minute] for column in columns)).to_row()) for minute in minutes]
     copy_rows(db, "frame_signatures", COLUMNS, rows)
+    return video_id

@@ -2,7 +2,6 @@
 
 import re
 import time
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -11,14 +10,13 @@ import numpy as np
 from pgreel.database.connection import scalar
 from pgreel.database.copy import copy_rows
 from pgreel.ingest.features.color import PACK_COLUMNS
-from pgreel.media.decoding.reader import open_video
-from pgreel_extension.color.descriptors import Descriptors, channels
+from pgreel_extension.color.descriptors import Descriptors
 from pgreel_extension.color.dominant import describe_tiles
-from pgreel_extension.color.packs import KeyframeTiles, pack_all
 from pgreel_extension.images.pictures import encode_jpeg
 
 from ._archive import KEYFRAMES, PER_VIDEO, add_archive, shot_of
 from ._harness import report, seconds
+from ._tiles import VariedPacks, real_frames
 
 # What the paper ran for each row: Caliph & Emir's distance, which converts no colors and so is cheaper than ours.
 PAPERS_DISTANCE = """
@@ -39,47 +37,13 @@ END $$"""
 SHARES = "ARRAY(SELECT p / 31.0 FROM unnest(({}).percentages) p)::real[]"
 
 
-def real_frames(data):
-    frames = []
-    for path in (data / "video" / "episode.mp4", data / "video" / "films" / "tv_dialogue.webm"):
-        with open_video(path) as video:
-            frames += [frame.rgb(640, 360) for frame in islice(video.frames(), 0, None, 60)]
-    return frames
-
-
-def perturbed(random, real):
-    """One of the real keyframes, in another tint and with each color moved by up to a step."""
-    tiles = real[random.integers(len(real))]
-    colors = channels(tiles.colors) + random.integers(-2, 3, 3) + random.integers(-1, 2, (66, 8, 3))
-    return tiles._replace(colors=(colors.clip(0, 31) << [10, 5, 0]).sum(axis=2).astype(np.uint16))
-
-
-def varied_packs(real, count, per_video):
-    """Packs that differ in every color. To save time, they repeat the sizes and shares of a few thousand keyframes."""
-    random = np.random.default_rng(0)
-    templates = [
-        [pack for _, pack in pack_all(KeyframeTiles(0, 0, perturbed(random, real)) for _ in range(per_video))]
-        for _ in range(max(1, 3000 // per_video))
-    ]
-    steps = (random.integers(-1, 2, (2**16, 3)) << [10, 5, 0]).sum(axis=1).astype(np.uint16)
-    inner = ((channels(np.arange(2**15)) - 1) % 32 < 30).all(axis=1)
-    for video in range(count // per_video):
-        first = video * per_video
-        for template in templates[video % len(templates)]:
-            pack = bytearray(template)
-            planes = np.frombuffer(pack, "<u2", 8).tolist()
-            keyframes = np.arange(first, first := first + planes[0] // 66)
-            np.frombuffer(pack, "<i8", 2 * len(keyframes), 16)[:] = np.append(keyframes, shot_of(keyframes, per_video))
-            colors = np.frombuffer(pack, "<u2", sum(planes), 16 + 16 * len(keyframes))
-            colors += steps[random.integers(2**15) :][: len(colors)] * inner[colors]
-            yield video, first - 1, pack
-
-
 def fill(db, real, count, per_video):
     """Replace all footage by `count` keyframes, and return the number of tiles."""
     videos = max(1, count // per_video)
     add_archive(db, videos, per_video, "color")
-    copy_rows(db, "tile_packs", PACK_COLUMNS, varied_packs(real, videos * per_video, per_video))
+    packs, ids = VariedPacks(real, per_video), np.arange(videos * per_video).reshape(videos, -1)
+    rows = ((video, *pack) for video, own in enumerate(ids) for pack in packs.of(own, shot_of(own, per_video)))
+    copy_rows(db, "tile_packs", PACK_COLUMNS, rows)
     db.execute("VACUUM (ANALYZE) reel.files, reel.shots, reel.keyframes, reel.tile_packs")
     db.execute("CHECKPOINT")
     return 66 * videos * per_video

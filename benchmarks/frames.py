@@ -5,14 +5,15 @@ from pathlib import Path
 import av
 import numpy as np
 
+from benchmarks._archive import SHOTS, VIDEOS
 from benchmarks._harness import report, seconds
-from benchmarks._signatures import RATE, Synthetic, add_video
+from benchmarks._signatures import Synthetic, add_video, shot_sizes
 from pgreel.media.decoding.reader import open_video
 from pgreel_extension.images.pictures import encode_jpeg
 
 LOADED = "raw/*", "films/tv_dialogue.webm", "films/demo.3gp", "films/tears-*", "films/bbb_480p_*", "films/sintel_*"
 ELSEWHERE = "../shots/*.mp4", "variants/chair-orig-*", "variants/doorknob-*", "phone/VID_*"
-SHOTS, SHOTS_A_VIDEO, HOURS, PAPER_S = 471_526, 1932, 464, 200
+PAPER_S = 200
 TRACE = """SELECT t.number, t.path, s.start_s, s.end_s FROM reel.trace_frames(%b) t JOIN reel.shots s USING (shot_id)"""
 
 
@@ -36,8 +37,8 @@ def run(bench):
         own = stills([(shot.path, random.uniform(shot.start_s, shot.end_s - 0.05)) for shot in picks], random)
         foreign = stills([(path, random.uniform(0, length_s(path) - 0.3)) for path in elsewhere * 14], random)
 
-        for _ in range(bench.scaled(SHOTS // SHOTS_A_VIDEO)):
-            sizes = (2 + random.exponential(HOURS * 3600 * RATE / SHOTS - 1.5, SHOTS_A_VIDEO)).astype(int).tolist()
+        for _ in range(bench.scaled(VIDEOS)):
+            sizes = shot_sizes(random, SHOTS // VIDEOS)
             add_video(db, "synthetic", synthetic.thumbnails(sizes), sizes)
         db.execute("VACUUM ANALYZE")
         report("shots", db.execute("SELECT count(*) FROM reel.shots").fetchone()[0] / 1000, "thousand")

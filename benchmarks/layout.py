@@ -2,7 +2,7 @@
 
 from benchmarks._archive import PER_VIDEO, VIDEOS, add_archive, compare, costs
 from benchmarks._harness import report, seconds
-from benchmarks.color import real_frames
+from benchmarks._tiles import real_frames
 from pgreel_extension.color.layout import color_layout
 from pgreel_extension.images.pictures import encode_jpeg
 

@@ -1,4 +1,4 @@
-"""How long `pgreel load` takes, as a whole process with the server running, beside PySceneDetect and a bare decode."""
+"""How long `pgreel load` takes, as a whole process with the server running, beside PySceneDetect, Pixeltable and a decode."""
 
 import itertools
 import subprocess
@@ -6,14 +6,15 @@ import sys
 
 from benchmarks._harness import report, seconds
 from benchmarks._remux import clips, repeated
-from benchmarks._scenedetect import run_python
+from benchmarks._peers import pixeltable_seconds, run_scenedetect
 from pgreel.ingest.load import DEFAULT_FEATURES
 
 DEFAULT = ",".join(DEFAULT_FEATURES)
+PIXELTABLE_FRAMES = 149
 BARE_DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_type = "AUTO"
+    container.streams.video[0].codec_context.thread_type = "AUTO"
     for frame in container.decode(video=0):
         pass
 """
@@ -47,13 +48,14 @@ def run(bench):
         )
 
     load(videos / "phone" / "sample_portrait.mp4", DEFAULT)  # Downloads and compiles, once.
-    run_python("-m", "scenedetect", "version")
+    run_scenedetect("-m", "scenedetect", "version")
 
     episode = videos / "episode.mp4"
     arguments = ("-m", "scenedetect", "-q", "-i", episode, "-o", images, "detect-adaptive", "save-images")
-    peer = seconds(lambda: run_python(*arguments), repeat)
+    peer = seconds(lambda: run_scenedetect(*arguments), repeat)
     for features in ("color", "color,object", DEFAULT):
-        report(f"episode.mp4, {features}", load(episode, features, repeat), "s", peer, "scenedetect")
+        report(f"episode.mp4, {features}", ours := load(episode, features, repeat), "s", peer, "scenedetect")
+    report(f"episode.mp4, {DEFAULT}", ours, "s", pixeltable_seconds(bench, episode, PIXELTABLE_FRAMES), "Pixeltable")
     with bench.connect() as db:
         stored = db.execute(BYTES_A_KEYFRAME).fetchall()
     report("stored for a keyframe of it, with every table and index", sum(row.bytes for row in stored) / 1000, "kB")
@@ -64,5 +66,5 @@ def run(bench):
     report(f"{bench.scaled(180)} s of 1080p from a phone, color", load(phone, "color"), "s", peer, "bare decode")
 
     folder = clips(episode, bench.folder / "clips", bench.scaled(200), least_s=2)
-    peer = seconds(lambda: run_python("-c", PEER_POOL, folder, images))
+    peer = seconds(lambda: run_scenedetect("-c", PEER_POOL, folder, images))
     report(f"{bench.scaled(200)} short clips, color", load(folder, "color"), "s", peer, "PySceneDetect in a pool")

@@ -1,34 +1,26 @@
 """Object search and screen time among 200,000 keyframes: the shortlist beside the scan, and what the index costs.
 
-The logo collection lies among distractors made from the real keyframes of the reference data's videos. Each is a copy
-in which a different 6% of the 256 bit positions is flipped, in every patch and region alike, and whose SigLIP vector
-has some noise. They form shots of three keyframes, and one in a hundred shows the lamp whose screen time is measured.
+The logo collection lies among distractors, which are varied copies of the real keyframes of the reference data's
+videos (see _copies.py). They form shots of three keyframes, and one in a hundred shows the lamp whose screen time is
+measured.
 """
 
 import statistics
 import time
 
-import numpy as np
-from pgvector import Bit, HalfVector
-
 from benchmarks import _screen_time as labeled
+from benchmarks._copies import Copies
 from benchmarks._harness import report, seconds
 from benchmarks._logos import average_precision, read_topics
 from pgreel.database import indexes
 from pgreel.database.connection import scalar
-from pgreel.database.copy import copy_rows
-from pgreel.ingest.features import text
-from pgreel.ingest.features.object import Description, store_descriptions
-from pgreel_extension.objects.patches import unit
-from pgreel_extension.objects.second_opinion import read_embedding
-from pgreel_extension.text.siglip import WIDTH
 
-SEARCH = "SELECT path FROM reel.search_keyframe(%s, %s::int[], collection => 'logos', k => 100)"
+SEARCH = "SELECT path FROM reel.search_keyframe(%s, %s::int[], collection => 'default', k => 100)"
 SHOTS_OF_A_VIDEO = 500
 ADD_VIDEO = """
     WITH video AS (
         INSERT INTO reel.files (collection, relative_path, width, height, features, status)
-        VALUES ('logos', gen_random_uuid(), 640, 360, '{object,text}', 'loaded') RETURNING video_id
+        VALUES ('default', gen_random_uuid(), 640, 360, '{object,text}', 'loaded') RETURNING video_id
     ), shots AS (
         INSERT INTO reel.shots (video_id, number, start_frame, end_frame, start_s, end_s)
         SELECT video_id, n, 3 * n, 3 * n + 3, 3 * n, 3 * n + 3 FROM video, generate_series(1, %s) n RETURNING *)
@@ -36,15 +28,11 @@ ADD_VIDEO = """
     SELECT shot_id, video_id, start_frame + n, start_s + n, '{0,0,640,360}' FROM shots, generate_series(0, 2) n
     ORDER BY 1, 3 RETURNING keyframe_id, shot_id, video_id"""
 
-COPY_PICTURES = """
-    INSERT INTO reel.keyframe_pictures SELECT new, jpeg
-    FROM unnest(%s::bigint[], %s::bigint[]) u (new, keyframe_id) JOIN reel.keyframe_pictures USING (keyframe_id)"""
-
 
 def run(bench):
     logos, films = bench.data / "logos", [bench.data / each for each in labeled.COLLECTIONS["films"]]
     for collection, paths in {
-        "logos": [logos / "collection"],
+        "default": [logos / "collection"],
         "examples": [logos / "examples"],
         "films": films,
     }.items():
@@ -53,12 +41,12 @@ def run(bench):
         lamp = labeled.films(bench.data)[0]
         db.execute("SELECT reel.add_example('timed', %s, box => %s::int[])", [lamp.image, lamp.box])
         shown = {row.keyframe_id for row in db.execute("SELECT * FROM reel.sightings('timed', 0.5, 'films')")}
-        queries, copies = keyframe_queries(db, read_topics(logos)), Copies(db, "films", shown)
-        copies.fill(3000)
+        queries, copies = keyframe_queries(db, read_topics(logos)), Copies(db, "films", shown, 0.01)
+        fill(db, copies, 3000)
         screen_time(bench, 3000)
         for total in bench.scaled(20_000), bench.scaled(200_000):
             indexes.drop(db, "object")
-            copies.fill(total)
+            fill(db, copies, total)
             db.execute("VACUUM ANALYZE")
             report(f"building the index for {total:,} keyframes", seconds(lambda: indexes.build(db, "object")), "s")
             indexes.build(db, "text")
@@ -71,9 +59,9 @@ def run(bench):
         screen_time(bench, total)
         with bench.connect() as fresh:
             report("first search on a new connection", search(fresh, queries[:1])[0][0], "s")
-        indexed = seconds(lambda: copies.fill(total + 3000))
+        indexed = seconds(lambda: fill(db, copies, total + 3000))
         indexes.drop(db, "object")
-        plain = seconds(lambda: copies.fill(total + 6000))
+        plain = seconds(lambda: fill(db, copies, total + 6000))
         report("storing a keyframe with the index", indexed / 3, "ms", plain / 3, "without")
 
 
@@ -115,37 +103,6 @@ def compare_with_scan(db, queries, times, precisions):
     report("share of the scan's MAP", sum(precisions) / sum(scan_precisions))
 
 
-class Copies:
-    def __init__(self, db, collection, rare):
-        """The keyframes in `rare` together make a hundredth of the copies."""
-        query = """SELECT d.keyframe_id, d.network_id, grid_columns, patches, halfvec_send(d.embedding) AS token,
-                          t.network_id AS text_network_id, halfvec_send(t.embedding) AS embedding,
-                          ARRAY(SELECT bit_send(code) FROM reel.object_regions r
-                                WHERE r.keyframe_id = d.keyframe_id ORDER BY region) AS codes
-                   FROM reel.object_descriptors d JOIN reel.text_descriptors t USING (keyframe_id)
-                   JOIN reel.files f ON f.video_id = d.video_id WHERE collection = %s ORDER BY 1"""
-        self.db, self.random = db, np.random.default_rng(0)
-        self.sources = db.execute(query, [collection], binary=True).fetchall()
-        is_rare = np.array([each.keyframe_id in rare for each in self.sources])
-        self.chances = np.where(is_rare, 0.01 / is_rare.sum(), 0.99 / (~is_rare).sum())
-
-    def fill(self, total):
-        while (missing := total - scalar(self.db, "SELECT count(*) FROM reel.keyframes")) > 0:
-            ids = self.db.execute(ADD_VIDEO, [min(SHOTS_OF_A_VIDEO, -(-missing // 3))]).fetchall()
-            picks = np.repeat(self.random.choice(len(self.sources), len(ids) // 3, p=self.chances), 3)
-            pairs = [(row, self.sources[pick]) for row, pick in zip(ids, picks, strict=True)]
-            described = [(row, self.copy(source)) for row, source in pairs]
-            store_descriptions(self.db, self.sources[0].network_id, described.copy)
-            vectors = ((*row, source.text_network_id, self.noisy(source.embedding)) for row, source in pairs)
-            copy_rows(self.db, "text_descriptors", text.COLUMNS, vectors)
-            self.db.execute(COPY_PICTURES, [[row.keyframe_id for row in ids], [each.keyframe_id for _, each in pairs]])
-
-    def copy(self, source):
-        flips = np.packbits(self.random.random(256) < 0.06)
-        cells = np.frombuffer(source.patches, np.uint8).reshape(-1, 35) ^ np.append(flips, np.zeros(3, np.uint8))
-        codes = np.frombuffer(b"".join(source.codes), np.uint8).reshape(-1, 36)[:, 4:] ^ flips
-        token = HalfVector(np.frombuffer(source.token, ">f2", offset=4))
-        return Description(source.grid_columns, token, cells.tobytes(), [Bit(code.tobytes()) for code in codes])
-
-    def noisy(self, embedding):
-        return HalfVector(unit(read_embedding(embedding) + self.random.normal(0, 0.005, WIDTH)))
+def fill(db, copies, total):
+    while (missing := total - scalar(db, "SELECT count(*) FROM reel.keyframes")) > 0:
+        copies.describe(db.execute(ADD_VIDEO, [min(SHOTS_OF_A_VIDEO, -(-missing // 3))]).fetchall())

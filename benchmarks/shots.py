@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from benchmarks._decks import lecture
-from benchmarks._scenedetect import run_python
+from benchmarks._peers import run_scenedetect
 from benchmarks._splices import ALL_KINDS, read_frames, splice
 from pgreel.media.analysis import analyze
 from pgreel.media.decoding.frames import THUMBNAIL, resize
@@ -56,7 +56,7 @@ def run(bench):
 
 def compare(title, truths):
     found = {"pgreel": [[shot.start_frame for shot in analyze(path, on_keyframe=id).shots[1:]] for path in truths]}
-    found |= {name: json.loads(run_python("-c", PEER, name, *truths)) for name in DETECTORS}
+    found |= {name: json.loads(run_scenedetect("-c", PEER, name, *truths)) for name in DETECTORS}
     total = sum(map(len, truths.values()))
     for name, boundaries in found.items():
         right, claimed = sum(map(count_right, boundaries, truths.values())), sum(map(len, boundaries))

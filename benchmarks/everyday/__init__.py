@@ -32,6 +32,8 @@ def measure(bench, copies, crowded=False):
         collection.add_work(bench, copies, crowded)
         is_first = copies == 1 and not crowded
         in_sql = functions.measure(bench)  # First, since it has the server compile.
+        with bench.connect() as db:
+            db.execute("VACUUM ANALYZE")
         return {
             "Commands": loads + commands.measure(bench, is_first),
             "SQL functions and views": in_sql,

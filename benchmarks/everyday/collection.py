@@ -65,10 +65,16 @@ CROWD = """
         SELECT shot_id FROM crowd WHERE (shot_id + hashtext(t.name) % 50) % 25 = 0 ORDER BY random() LIMIT 1000)) h))
     FROM reel.topics t;
 """
-SAID = """INSERT INTO reel.speech (video_id, start_s, end_s, text)
-          SELECT video_id, start_s, end_s, 'the dog barks' FROM reel.shots"""
-WRITTEN = """INSERT INTO reel.screen_text (video_id, start_s, end_s, text, box)
-             SELECT video_id, start_s, end_s, 'Hot dogs', ARRAY[0, 0, 90, 20] FROM reel.shots"""
+WORDS = """
+    CREATE TEMPORARY TABLE silent AS SELECT * FROM reel.shots WHERE video_id NOT IN (SELECT video_id FROM reel.speech);
+    INSERT INTO reel.speech (video_id, start_s, end_s, text)
+    SELECT video_id, start_s, end_s, CASE WHEN shot_id % 100 = 1 THEN 'the dog barks' ELSE 'line ' || shot_id END
+    FROM silent;
+    INSERT INTO reel.screen_text (video_id, start_s, end_s, text, box)
+    SELECT video_id, start_s, end_s, CASE WHEN shot_id % 100 = 1 THEN 'Hot dogs' ELSE 'Sign ' || shot_id END,
+           '{0,0,90,20}' FROM silent;
+    DROP TABLE silent;
+"""
 TABLES = {
     "run.txt": "SELECT reel.run_trec('first')",
     "qrels.txt": "SELECT reel.judgments_trec()",
@@ -93,7 +99,7 @@ VALUES = """
            ARRAY(SELECT h FROM reel.run_hits('first', 'thing') h)::text AS hits,
            ARRAY(SELECT shot_id FROM reel.run_hits('first', 'thing')) AS shot_ids
     FROM reel.videos v JOIN reel.shots s USING (video_id) JOIN reel.keyframes k USING (shot_id)
-    WHERE v.collection = 'default' ORDER BY v.duration_s DESC, k.keyframe_id LIMIT 1
+    WHERE v.collection = 'default' AND v.size_bytes > 0 ORDER BY v.duration_s DESC, k.keyframe_id LIMIT 1
 """
 
 
@@ -130,8 +136,7 @@ def add_work(bench, copies, crowded):
         db.execute(WORK.format(copies=copies))
         if crowded:
             db.execute(CROWD)
-        db.execute(SAID)
-        db.execute(WRITTEN)
+        db.execute(WORDS)
         db.execute("VACUUM ANALYZE")
         for name, query in TABLES.items():
             Path(name).write_text(db.execute(query).fetchone()[0])

@@ -152,20 +152,19 @@ CASES = table(
 )
 
 
-def measure(bench):
-    cases, timings = chosen(bench, CASES), []
+def measure(bench, cases=CASES):
+    cases, timings = chosen(bench, cases), []
     with bench.connect() as db:
         parameters = values(db) | {"image": Path("query.jpg").read_bytes()}
         parameters |= db.execute(LOOKS, parameters).fetchone()._asdict()
         for case in cases:
-            attempt(db, case, parameters)
+            if not case.once:
+                attempt(db, case, parameters)
     with bench.connect() as db:
         floor = "SELECT 1", repeated(lambda: seconds(lambda: db.execute("SELECT 1").fetchall()))
     for case in cases:
         with bench.connect() as db:
-            timings.append(beside(bench, case, repeated(partial(attempt, db, case, parameters)), floor))
-    with bench.connect() as db:
-        db.execute("VACUUM ANALYZE")
+            timings.append(beside(bench, case, repeated(partial(attempt, db, case, parameters), case.once), floor))
     return timings
 
 

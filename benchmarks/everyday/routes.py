@@ -24,7 +24,7 @@ VERDICTS = [{"shot_id": shot_id, "relevant": shot_id == 1} for shot_id in range(
 
 
 def reel(filling):
-    video_id = filling["longest_id"]
+    video_id = filling["video_id"]
     clips = [{"video_id": video_id, "path": "a.mp4", "start_s": s, "end_s": s + 2} for s in range(0, 20, 4)]
     return {"rows": clips, "format": "mp4", "whole": True}
 
@@ -108,7 +108,7 @@ class Client:
         self.connection.close()
 
 
-def measure(bench):
+def measure(bench, cases=CASES):
     """What the routes write stays, so they come last."""
     with (
         bench.connect() as db,
@@ -124,7 +124,7 @@ def measure(bench):
         wait_until_idle(db)
         client.close()
         floor, timings = ("A static file", repeated(static)), []
-        for case in chosen(bench, CASES):
+        for case in chosen(bench, cases):
             client.close()
             timings.append(beside(bench, case, repeated(partial(attempt, client, db, case, filling)), floor))
         return timings
