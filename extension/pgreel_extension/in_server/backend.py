@@ -26,8 +26,8 @@ def cursor_over(statement: str, scope: Mapping[str, Any]) -> Any:
 
 
 def joined_packs(cursor: Any, batch_bytes: int) -> Iterator[bytes]:
-    """The column `pack` of a cursor's rows, joined into batches that are small enough to stay in the CPU's cache."""
+    """The column `pack` of a cursor's rows, joined into batches that grow to about a size."""
     count = 16
     while batch := b"".join([row["pack"] for row in cursor.fetch(count)]):
         yield batch
-        count = min(max(count * batch_bytes // len(batch), 1), 1024)
+        count = min(max(count * batch_bytes // len(batch), 1), 2 * count, 1024)

@@ -41,5 +41,5 @@ def shortlist_shots(classifiers: Sequence[Mapping[str, Any]], scope: Mapping[str
         [Classifier(each["weights"], each["bias"]) for each in classifiers if each["negative"] == negative]
         for negative in (False, True)
     )
-    packs = joined_packs(cursor_over("SELECT codes AS pack FROM reel.text_packs WHERE {videos}", scope), 2**18)
+    packs = joined_packs(cursor_over("SELECT codes AS pack FROM reel.text_packs WHERE {videos}", scope), 2**19)
     return shortlist(packs, positives, negatives, count, scope["shot_ids"])

@@ -28,23 +28,36 @@ class BestShots:
         self.wants_none = k == 0 or (shot_ids is not None and not len(self.allowed))
         self.worst, self.worst_shot = np.inf, int(np.iinfo(np.int64).max)
         """A candidate that comes after this distance and shot cannot be among the best, so a scan may skip it."""
-        self._k, self._parts, self._until_sort = k, list[bytes](), k
+        self._k, self._parts, self._room = k, list[bytes](), k
 
     def add(self, candidates: NDArray[Any]) -> None:
         if len(self.allowed):
             ids = candidates["shot_id"]
             candidates = candidates[self.allowed.take(self.allowed.searchsorted(ids), mode="clip") == ids]
         self._parts.append(candidates.tobytes())
-        self._until_sort -= len(candidates)
-        if self._until_sort <= 0:
-            self.ranked()
+        self._room -= len(candidates)
+        if self._room <= 0:
+            self._prune()
 
     def ranked(self) -> NDArray[Any]:
         """The best so far, as rows of CANDIDATE."""
+        found = self._prune()
+        found = found.take(np.lexsort((found["keyframe_id"], found["shot_id"], found["distance"])))
+        return found.take(np.sort(np.unique(found["shot_id"], return_index=True)[1]))
+
+    def _prune(self) -> NDArray[Any]:
+        """Keep only the nearest candidates of the k nearest shots. It sorts by shot alone, which is nearly done."""
         found = np.frombuffer(b"".join(self._parts), CANDIDATE)  # Much quicker than concatenating records.
-        found = found[np.lexsort((found["keyframe_id"], found["shot_id"], found["distance"]))]
-        best = found[np.sort(np.unique(found["shot_id"], return_index=True)[1])[: self._k]]
-        self._parts, self._until_sort = [best.tobytes()], self._k + 1
-        if 0 < len(best) == self._k:
-            self.worst, self.worst_shot = best[-1].item()[:2]
-        return best
+        order = found["shot_id"].argsort(kind="stable")
+        shot_ids, distances = found["shot_id"][order], found["distance"][order]
+        starts = np.flatnonzero(np.diff(shot_ids, prepend=shot_ids[:1] - 1))
+        least = np.minimum.reduceat(distances, starts)
+        if 0 < self._k <= len(least):
+            self.worst = float(np.partition(least, self._k - 1)[self._k - 1])
+            tied = shot_ids[starts[least == self.worst]]
+            self.worst_shot = int(tied[self._k - np.count_nonzero(least < self.worst) - 1])
+        is_kept = distances == least.repeat(np.diff(starts, append=len(found)))
+        is_kept &= (distances < self.worst) | ((distances == self.worst) & (shot_ids <= self.worst_shot))
+        kept = found.take(order[is_kept])
+        self._parts, self._room = [kept.tobytes()], max(self._k, len(kept)) + 1
+        return kept
