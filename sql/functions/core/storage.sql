@@ -6,10 +6,10 @@ BEGIN
     -- A table belongs to collections through the first of these columns that it has. The others count for none.
     FOR part IN
         SELECT name, (SELECT source FROM (VALUES
-                          (1, 'video_id', 'JOIN reel.files f USING (video_id)'),
-                          (2, 'keyframe_id', 'JOIN reel.keyframes USING (keyframe_id) JOIN reel.files f USING (video_id)'),
-                          (3, 'shot_id', 'JOIN reel.shots USING (shot_id) JOIN reel.files f USING (video_id)'),
-                          (4, 'moment_id', 'JOIN reel.moments USING (moment_id) JOIN reel.files f USING (video_id)')
+                          (1, 'video_id', ''),
+                          (2, 'keyframe_id', 'JOIN reel.keyframes USING (keyframe_id)'),
+                          (3, 'shot_id', 'JOIN reel.shots USING (shot_id)'),
+                          (4, 'moment_id', 'JOIN reel.moments USING (moment_id)')
                       ) way (position, key, source)
                       JOIN pg_attribute a ON a.attrelid = name AND a.attname = key AND a.attnotnull
                       ORDER BY position LIMIT 1) AS source
@@ -17,8 +17,10 @@ BEGIN
     LOOP
         RETURN QUERY EXECUTE format(
             'SELECT collection, $1::text, rows, (pg_total_relation_size($1) * rows / sum(rows) OVER ())::bigint
-             FROM (SELECT %s, count(*) FROM %s t %s GROUP BY 1) counted (collection, rows)',
-            CASE WHEN part.source IS NULL THEN 'NULL::text' ELSE 'f.collection' END, part.name, part.source)
+             FROM (SELECT f.collection, sum(v.count)::bigint
+                   FROM (SELECT %s, count(*) FROM %s t %s GROUP BY 1) v (video_id) LEFT JOIN reel.files f USING (video_id)
+                   GROUP BY 1) counted (collection, rows)',
+            CASE WHEN part.source IS NULL THEN 'NULL::bigint' ELSE 'video_id' END, part.name, part.source)
         USING part.name;
     END LOOP;
 END

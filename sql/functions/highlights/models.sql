@@ -174,7 +174,7 @@ COMMENT ON FUNCTION reel.remove_model IS 'Delete a model and its scores. Feature
 -- VOLATILE, because after waiting for a retraining it needs a new snapshot to see the rewritten table.
 CREATE OR REPLACE FUNCTION reel._video_scores(model text, video_id bigint)
 RETURNS TABLE (moment_id bigint, start_s double precision, end_s double precision, h_factor double precision)
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET max_parallel_workers_per_gather = 0 AS $$
 DECLARE
     chosen CONSTANT record := reel._hold_model(model);
 BEGIN

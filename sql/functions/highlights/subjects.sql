@@ -39,13 +39,19 @@ COMMENT ON FUNCTION reel._phrase_fits IS 'The mean log-odds and the mean confide
 CREATE OR REPLACE FUNCTION reel._topic_shares(topic text, collection text, video_ids bigint[])
 RETURNS TABLE (moment_id bigint, share double precision)
 LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT m.moment_id, (shown.seconds / (m.end_s - m.start_s)::numeric)::float8
-    FROM (SELECT a.video_id, range_agg(numrange(a.start_s::numeric, a.end_s::numeric)) AS ranges
-          FROM reel.sightings(topic, collection => collection, video_ids => video_ids) a GROUP BY a.video_id) seen
-    JOIN reel.moments m USING (video_id),
-    LATERAL (SELECT sum(upper(part) - lower(part)) AS seconds
-             FROM unnest(seen.ranges * nummultirange(numrange(m.start_s::numeric, m.end_s::numeric))) part) shown
-    WHERE shown.seconds >= least(1, (m.end_s - m.start_s) / 2)
+    WITH seen AS MATERIALIZED (
+        SELECT a.video_id, range_agg(numrange(a.start_s::numeric, a.end_s::numeric)) AS ranges,
+               (SELECT max(m.end_s - m.start_s) FROM reel.moments m WHERE m.video_id = a.video_id) AS longest_s
+        FROM reel.sightings(topic, collection => collection, video_ids => video_ids) a GROUP BY a.video_id)
+    SELECT m.moment_id, (sum(shared_s) / m.length_s::numeric)::float8
+    FROM seen, unnest(seen.ranges) part,
+    -- The bounds on a moment's start let the index find it.
+    LATERAL (SELECT m.moment_id, m.end_s - m.start_s, least(m.end_s::numeric, upper(part)) - greatest(m.start_s::numeric, lower(part))
+             FROM reel.moments m
+             WHERE m.video_id = seen.video_id AND m.start_s BETWEEN lower(part) - seen.longest_s AND upper(part)
+             OFFSET 0) m (moment_id, length_s, shared_s)
+    WHERE shared_s > 0
+    GROUP BY m.moment_id, m.length_s HAVING sum(shared_s) >= least(1, m.length_s / 2)
 $$;
 COMMENT ON FUNCTION reel._topic_shares IS 'The moments in which a topic is seen for a second or more, with the share of their time.';
 

@@ -13,11 +13,11 @@ COMMENT ON FUNCTION reel._scope_condition IS 'A condition on video_id and shot_i
 CREATE OR REPLACE FUNCTION reel._indexable(wanted text DEFAULT NULL)
 RETURNS TABLE (
     name text, table_name text, column_name text, operator_class text, operator text,
-    needed_from bigint, probes integer, probed_share double precision)
+    needed_from bigint, probes integer, probed_rows integer)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 0::float8),
+    SELECT * FROM (VALUES ('object', 'object_regions', 'code', 'bit_hamming_ops', '<~>', 48000::bigint, 48, 200000),
                           ('text', 'text_descriptors', 'embedding', NULL, NULL, 20000, NULL, NULL)) i (name)
     WHERE wanted IS NULL OR i.name = wanted;
     IF NOT FOUND THEN
@@ -25,7 +25,7 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and for an IVFFlat index how many lists a look-up reads at least.';
+COMMENT ON FUNCTION reel._indexable IS 'The vector columns that searches can use an index on: from how many rows, and how many lists and rows of an IVFFlat index a look-up reads.';
 
 CREATE OR REPLACE FUNCTION reel._vector_indexes(table_name text)
 RETURNS TABLE (index regclass, kind text, valid boolean, lists integer, built_rows bigint)
@@ -63,8 +63,10 @@ DECLARE
     lists integer;
 BEGIN
     SELECT * INTO indexed FROM reel._indexable(name);
-    SELECT greatest(1, least(8192, round(effort * greatest(indexed.probes, indexed.probed_share * max(v.lists))))) INTO lists
-    FROM reel._vector_indexes(indexed.table_name) v WHERE v.valid;
+    -- pgvector sorts every row of the lists that it reads, so of long lists fewer are read, down to half as many.
+    SELECT greatest(1, least(8192, round(effort * least(indexed.probes, greatest(
+               indexed.probes / 2, indexed.probed_rows::float8 * max(v.lists) / greatest(1, max(c.reltuples))))))) INTO lists
+    FROM reel._vector_indexes(indexed.table_name) v JOIN pg_class c ON c.oid = v.index WHERE v.valid;
     -- The first use of an operator loads pgvector, and with it these settings.
     PERFORM B'0' OPERATOR(@extschema:vector@.<~>) B'0';
     earlier := ARRAY(SELECT current_setting(s) FROM unnest(settings) s);
