@@ -1,12 +1,12 @@
-"""How long `pgreel load` takes, as a whole process with the server running, beside PySceneDetect, Pixeltable and a decode."""
+"""How long `pgreel load` takes, as a whole process with the server running, beside its peers and a bare decode."""
 
 import itertools
 import subprocess
 import sys
 
 from benchmarks._harness import report, seconds
-from benchmarks._remux import clips, repeated
 from benchmarks._peers import pixeltable_seconds, run_scenedetect
+from benchmarks._remux import clips, repeated
 from pgreel.ingest.load import DEFAULT_FEATURES
 
 DEFAULT = ",".join(DEFAULT_FEATURES)

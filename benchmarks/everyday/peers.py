@@ -16,15 +16,15 @@ from pgreel_review.watching import MAX_PREVIEW_S
 DECODE = """import av, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).glob("*.mp4"):
     with av.open(path) as video:
-        video.streams.video[0].thread_type = "AUTO"
+        video.streams.video[0].codec_context.thread_type = "AUTO"
         for frame in video.decode(video=0): pass"""
 ENCODE = """import av, sys
 with av.open(sys.argv[1]) as video, av.open("bare.mp4", "w") as film:
     source = video.streams.video[0]
-    source.thread_type = "AUTO"
+    source.codec_context.thread_type = "AUTO"
     stream = film.add_stream("libx264", source.average_rate, {"preset": "veryfast", "crf": "19"})
-    stream.thread_type = "AUTO"
-    stream.width, stream.height = source.width, source.height
+    codec = stream.codec_context
+    codec.thread_type, codec.width, codec.height = "AUTO", source.codec_context.width, source.codec_context.height
     for frame in video.decode(source):
         if frame.time >= float(sys.argv[2]): break
         frame.pict_type = 0

@@ -1,11 +1,11 @@
 """Frame signatures."""
 
-from sqlalchemy import BigInteger, CheckConstraint, Column, Integer, LargeBinary, SmallInteger, Table
+from sqlalchemy import DDL, BigInteger, CheckConstraint, Column, Integer, LargeBinary, SmallInteger, Table, event
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from .base import metadata, part_of
 
-Table(
+_signatures = Table(
     "frame_signatures",
     metadata,
     part_of("files.video_id", primary_key=True),
@@ -21,3 +21,6 @@ Table(
     ),
     comment="The signatures of some frames in one minute of a video.",
 )
+
+# A search reads all codes. They hardly shrink, and unpacking them would take half of its time.
+event.listen(_signatures, "after_create", DDL("ALTER TABLE reel.frame_signatures ALTER codes SET STORAGE EXTERNAL"))

@@ -1,11 +1,23 @@
 """Networks, and what object search knows of each keyframe."""
 
 from pgvector.sqlalchemy import BIT, HALFVEC
-from sqlalchemy import BigInteger, CheckConstraint, Column, Computed, ForeignKey, LargeBinary, SmallInteger, Table, Text
+from sqlalchemy import (
+    DDL,
+    BigInteger,
+    CheckConstraint,
+    Column,
+    Computed,
+    ForeignKey,
+    LargeBinary,
+    SmallInteger,
+    Table,
+    Text,
+    event,
+)
 
 from .base import identity, metadata, part_of
 
-Table(
+_networks = Table(
     "networks",
     metadata,
     identity("network_id"),
@@ -14,6 +26,9 @@ Table(
     Column("sha256", LargeBinary, Computed("sha256(graph)", persisted=True), nullable=False),
     comment="The neural networks that made the stored descriptors, and that describe queries.",
 )
+
+# Weights do not shrink, and the attempt would triple the time of storing or restoring them.
+event.listen(_networks, "after_create", DDL("ALTER TABLE reel.networks ALTER graph SET STORAGE EXTERNAL"))
 
 Table(
     "object_descriptors",

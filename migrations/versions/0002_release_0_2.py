@@ -51,6 +51,7 @@ def upgrade() -> None:
     _double_run_scores()
     _shared_databases()
     _search_packs()
+    _uncompressed()
     _judgment_history()
     _screen_time()
     _words()
@@ -154,6 +155,12 @@ def _create_packs(name: str, source: str, comment: str) -> None:
     )
     op.create_index(f"{name}_video_id_idx", name, ["video_id"], schema="reel")
     op.execute(f"ALTER TABLE reel.{name} ALTER codes SET STORAGE PLAIN")
+
+
+def _uncompressed() -> None:
+    """Values that hardly shrink. Those already stored stay as they are."""
+    op.execute("ALTER TABLE reel.frame_signatures ALTER codes SET STORAGE EXTERNAL")
+    op.execute("ALTER TABLE reel.networks ALTER graph SET STORAGE EXTERNAL")
 
 
 def _judgment_history() -> None:

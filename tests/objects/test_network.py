@@ -105,6 +105,18 @@ def test_other_weights_are_not_mixed_with_a_databases(db, monkeypatch):
         store.register(db, DINOV2)
 
 
+def test_a_worker_takes_a_graph_from_the_cache_only_if_it_is_the_databases(db, tmp_path, monkeypatch):
+    monkeypatch.setenv("PGREEL_CACHE", str(tmp_path))
+    db.execute("INSERT INTO reel.networks (name, graph) VALUES (%s, 'stored')", [DINOV2.name])
+    network = store.register(db, DINOV2)
+    assert network.graph(db) == b"stored"
+    (tmp_path / "networks").mkdir()
+    (tmp_path / "networks" / f"{DINOV2.name}-{'0' * 16}.onnx").write_bytes(b"other")
+    assert network.graph(db) == b"stored"
+    (tmp_path / "networks" / f"{DINOV2.name}-{'1' * 16}.onnx").write_bytes(b"stored")
+    assert network.graph(None) == b"stored"
+
+
 def test_a_wrong_folder_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("PGREEL_CACHE", str(tmp_path))
     monkeypatch.setenv(DINOV2.variable, str(tmp_path))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection
 from pgreel.ingest.features import FileFeature, require_extra
 from pgreel.ingest.features.subtitles import Subtitles, read_subtitles
 from pgreel.ingest.subtitles.files import language_code
@@ -107,8 +107,7 @@ class Speech(FileFeature):
     def open(self, connection: Connection) -> None:
         with _opening:
             if self._network.sha256 not in _archives:
-                query = "SELECT graph FROM reel.networks WHERE network_id = %s"
-                _archives[self._network.sha256] = scalar(connection, query, [self._network.network_id], binary=True)
+                _archives[self._network.sha256] = self._network.graph(connection)
 
     def read(self, path: Path, threads: int, report: Callable[[float | None], None]) -> Track | None:
         from pgreel.ingest.speech import voice

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -43,11 +44,20 @@ class Network:
     """A row of reel.networks. Each process reads the graph for itself, when it first needs it."""
 
     network_id: int
+    name: str
     sha256: bytes
 
     def session(self, connection: Connection) -> "InferenceSession":
+        return session(self.sha256, lambda: self.graph(connection))
+
+    def graph(self, connection: Connection) -> bytes:
+        """From this machine's cache if that has the same bytes, which is far quicker than from the server."""
+        with suppress(OSError):
+            for file in _builds(self.name):
+                if hashlib.sha256(graph := file.read_bytes()).digest() == self.sha256:
+                    return graph
         query = "SELECT graph FROM reel.networks WHERE network_id = %s"
-        return session(self.sha256, lambda: scalar(connection, query, [self.network_id], binary=True))
+        return scalar(connection, query, [self.network_id], binary=True)
 
 
 def register(connection: Connection, recipe: Recipe) -> Network:
@@ -55,7 +65,7 @@ def register(connection: Connection, recipe: Recipe) -> Network:
 
     So every loader of a database describes with the same weights, and only the first needs to have them.
     """
-    query = "SELECT network_id, sha256 FROM reel.networks WHERE name = %s"
+    query = "SELECT network_id, name, sha256 FROM reel.networks WHERE name = %s"
     stored = connection.execute(query, [recipe.name]).fetchone()
     if stored is None:
         insert = "INSERT INTO reel.networks (name, graph) VALUES (%s, %b) ON CONFLICT DO NOTHING"
@@ -77,7 +87,7 @@ def graph_of(recipe: Recipe) -> bytes:
         key.update(file.read_bytes())
     for file in [local / name for name in recipe.files] if local else []:
         key.update(os.fsencode(f"{file.resolve()} {file.stat().st_size} {file.stat().st_mtime_ns}"))
-    cache = Path(os.environ.get("PGREEL_CACHE") or platformdirs.user_cache_dir("pgreel")).expanduser() / "networks"
+    cache = _cache()
     cache.mkdir(parents=True, exist_ok=True)
     cached = cache / f"{recipe.name}-{key.hexdigest()[:16]}.onnx"
     with FileLock(cache / f"{recipe.name}.lock"):
@@ -85,10 +95,18 @@ def graph_of(recipe: Recipe) -> bytes:
             graph = _build(recipe, local or download(recipe))
             with written_whole(cached) as unfinished:
                 unfinished.write_bytes(graph)
-            builds = sorted(cache.glob(f"{recipe.name}-{'?' * 16}.onnx"), key=lambda file: file.stat().st_mtime)
-            for outdated in builds[:-2]:
+            for outdated in _builds(recipe.name)[2:]:
                 outdated.unlink()
         return cached.read_bytes()
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("PGREEL_CACHE") or platformdirs.user_cache_dir("pgreel")).expanduser() / "networks"
+
+
+def _builds(name: str) -> list[Path]:
+    """The cached graphs of that name, the latest first."""
+    return sorted(_cache().glob(f"{name}-{'?' * 16}.onnx"), key=lambda file: -file.stat().st_mtime)
 
 
 def download(recipe: Recipe) -> Path:
