@@ -47,8 +47,8 @@ def backup(dsn: str, file: Path) -> None:
         if _is_installed(connection):
             spare_footage(connection, file)
         command, environment = programs.command("pg_dump", dsn)
-        # Pictures and descriptors hardly shrink, so more effort would only be slower.
-        options = ["--format", "custom", "--compress", "1", "--file", str(unfinished)]
+        # Pictures and descriptors hardly shrink, so more effort would only be slower. gzip takes over twice as long.
+        options = ["--format", "custom", "--compress", "zstd:1", "--file", str(unfinished)]
         _hold_off_trainings(connection)
         if subprocess.run([*command, *options], env=environment).returncode:
             raise PgreelError("pg_dump failed; no backup was written")

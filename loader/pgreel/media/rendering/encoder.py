@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from pgreel.media.decoding.ahead import ahead
 from pgreel.media.decoding.sound import Samples
 from pgreel.media.rendering import playback
 from pgreel.media.rendering.layout import Slot
@@ -23,6 +25,7 @@ from pgreel_extension.runtime.errors import PgreelError
 
 _FADE_SAMPLES = 240  # 5 ms at each hard cut, or the join clicks.
 _BT709 = 1
+_AHEAD = 12  # Pictures that are decoded while earlier ones are encoded.
 
 
 def write_mp4(
@@ -38,9 +41,12 @@ def write_mp4(
     music = style.music and Music(style.music, float(slots[-1].end / rate), speech)
     sound = _sound(slots, rate, style.level)
     try:
-        with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"}) as container:
+        with (
+            av.open(f"file:{path}", "w", format="mp4", options={"movflags": "+faststart"}) as container,
+            closing(ahead(_pictures(slots, rate, size, may_crop=style.size is not None), _AHEAD)) as pictures,
+        ):
             film = _Film(container, rate, *size)
-            for picture in _pictures(slots, rate, size, may_crop=style.size is not None):
+            for picture in pictures:
                 # The muxer holds back one stream until the other has caught up, so they take turns.
                 while film.samples < _sample(film.frames + 1, rate):
                     samples = music.mixed_with(next(sound), film.samples) if music else next(sound)

@@ -61,7 +61,7 @@ def _opened(clip: Clip) -> Iterator[Video | None]:
         if clip.source.is_still:
             yield None
         else:
-            with open_video(clip.source.path) as video:
+            with open_video(clip.source.path, threads=2) as video:
                 yield video
     except InputError as error:
         raise PgreelError(f"{clip.source.path}: {error}") from None
