@@ -80,6 +80,7 @@ def run(bench):
     with bench.connect() as db:
         text = feature.Text()
         text.prepare(db)
+        text.finish(db, renewed=False)
         session, real, times = text.network.session(db), [], []
         for picture in (read_picture(path.read_bytes()) for path in paths):
             times.append(seconds(lambda picture=picture: real.append(embed_picture(session, picture))))

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from pgreel.ingest.features.object import DINOV2
 from pgreel.ingest.networks import dinov2
 from pgreel.ingest.networks.graph import Graph
-from pgreel.ingest.networks.store import download
+from pgreel.ingest.networks.hub import download
 from pgreel.media.analysis import analyze
 from pgreel_extension.objects.patches import BITS, KEYFRAME_PATCHES, grid_for, network_inputs
 from pgreel_extension.runtime.networks import open_graph

@@ -8,7 +8,7 @@ from onnx import numpy_helper
 from safetensors.numpy import load_file, save_file
 
 from pgreel.ingest.features.object import DINOV2
-from pgreel.ingest.networks import dinov2, store
+from pgreel.ingest.networks import dinov2, hub, store
 from pgreel.ingest.networks.graph import Affine, Graph
 from pgreel_extension.objects.patches import network_inputs, unit
 from pgreel_extension.runtime.errors import InputError, PgreelError
@@ -27,7 +27,7 @@ PUBLISHED = [
 
 @pytest.fixture(scope="module")
 def tokens():
-    weights = load_file(store.download(DINOV2) / "model.safetensors")
+    weights = load_file(hub.download(DINOV2) / "model.safetensors")
     y, x, c = np.mgrid[:70, :112, :3]
     picture = (127 + 120 * np.sin(x / (5 + 3 * c)) * np.cos(y / (9 - 2 * c) + x / 40)).astype(np.uint8)
 
@@ -92,7 +92,7 @@ def test_other_bytes_are_refused(graph):
 def test_a_local_folder_gives_the_same_graph(db, tmp_path, monkeypatch):
     published = store.register(db, DINOV2)
     monkeypatch.setenv("PGREEL_CACHE", str(tmp_path))
-    monkeypatch.setenv(DINOV2.variable, str(store.download(DINOV2)))
+    monkeypatch.setenv(DINOV2.variable, str(hub.download(DINOV2)))
     assert store.register(db, DINOV2) == published
 
 

@@ -33,7 +33,7 @@ def write_video(path, frames, rate=25, sound=None):
     """Encode RGB frames as H.264, with mono float samples at SOUND_RATE if given."""
     with av.open(f"file:{path}", "w") as container:
         video = container.add_stream("libx264", rate=rate, options={"preset": "ultrafast", "crf": "20"})
-        video.height, video.width = frames[0].shape[:2]
+        video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
         audio = None if sound is None else container.add_stream("aac", rate=SOUND_RATE, layout="mono")
         if audio is not None:  # At its default rate, FFmpeg's encoder can loop for ever on a loud tone.
             audio.codec_context.bit_rate = 48_000

@@ -24,14 +24,14 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def progress() -> Progress:
+def progress(wanted: bool = True) -> Progress:
     """A progress display, which shows nothing unless standard error is a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     console = Console(stderr=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    return Progress(*columns, console=console, transient=True, disable=not (wanted and console.is_terminal))
 
 
 def explain(error: BaseException) -> str | None:

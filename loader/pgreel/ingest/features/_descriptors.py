@@ -7,7 +7,8 @@ from psycopg import sql
 from pgreel.database import indexes
 from pgreel.database.connection import Connection
 from pgreel.ingest.features import Feature
-from pgreel.ingest.networks.store import Recipe, register
+from pgreel.ingest.networks.hub import Recipe
+from pgreel.ingest.networks.store import register
 
 
 class Descriptors(Feature):

@@ -9,7 +9,7 @@ from pgreel.database.connection import Connection
 from pgreel.database.copy import copy_rows
 from pgreel.ingest.features import StoredVideo
 from pgreel.ingest.features._descriptors import Descriptors
-from pgreel.ingest.networks.store import Recipe
+from pgreel.ingest.networks.hub import Recipe
 from pgreel.media.footage import Keyframe
 from pgreel_extension.objects import cells, patches
 from pgreel_extension.objects.regions import regions_of

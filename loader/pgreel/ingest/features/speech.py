@@ -18,7 +18,7 @@ from pgreel.ingest.transcripts import Track, clear_tracks, store_track
 from pgreel_extension.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from pgreel.ingest.networks.store import Recipe
+    from pgreel.ingest.networks.hub import Recipe
     from pgreel.ingest.speech.whisper import Whisper
 
 SIZES = {
@@ -34,7 +34,7 @@ _opening = threading.Lock()
 
 
 def recipe(size: str) -> Recipe:
-    from pgreel.ingest.networks.store import Recipe
+    from pgreel.ingest.networks.hub import Recipe
 
     return Recipe(
         name=f"whisper-{size}-int8-1",

@@ -4,11 +4,13 @@ from functools import partial
 
 from pgvector import HalfVector
 
-from pgreel.database.connection import Connection
+from pgreel.common.messages import say
+from pgreel.database.connection import Connection, scalar
 from pgreel.database.copy import copy_rows
 from pgreel.ingest.features import StoredVideo
 from pgreel.ingest.features._descriptors import Descriptors
-from pgreel.ingest.networks.store import Recipe, register
+from pgreel.ingest.networks.hub import Recipe
+from pgreel.ingest.networks.store import register, register_meanwhile
 from pgreel.media.footage import Keyframe
 from pgreel_extension.text import siglip as text
 
@@ -17,15 +19,15 @@ _recipe = partial(
     repository="google/siglip-base-patch16-224",
     revision="7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     files=("model.safetensors", "tokenizer.json"),
-    megabytes=815,
     variable="PGREEL_TEXT_MODEL",
     instead="leave text out of --features",
 )
-PICTURES = _recipe(text.PICTURES, "pgreel.ingest.networks.siglip:build_pictures")
+PICTURES = _recipe(text.PICTURES, "pgreel.ingest.networks.siglip:build_pictures", tensors="vision_model", megabytes=374)
+_for_searches = partial(_recipe, tensors="text_model", megabytes=441)
 FOR_SEARCHES = (
-    _recipe(text.TOKENIZER, "pgreel.ingest.networks.siglip:build_tokenizer"),
-    _recipe(text.VOCABULARY, "pgreel.ingest.networks.siglip:build_vocabulary"),
-    _recipe(text.PHRASES, "pgreel.ingest.networks.siglip:build_phrases"),
+    _for_searches(text.TOKENIZER, "pgreel.ingest.networks.siglip:build_tokenizer"),
+    _for_searches(text.VOCABULARY, "pgreel.ingest.networks.siglip:build_vocabulary"),
+    _for_searches(text.PHRASES, "pgreel.ingest.networks.siglip:build_phrases"),
 )
 COLUMNS = dict.fromkeys(["keyframe_id", "shot_id", "video_id", "network_id"], "int8") | {"embedding": "halfvec"}
 
@@ -36,8 +38,7 @@ class Text(Descriptors):
 
     def prepare(self, connection: Connection) -> None:
         super().prepare(connection)
-        for recipe in FOR_SEARCHES:
-            register(connection, recipe)
+        register_meanwhile(connection, FOR_SEARCHES)
 
     def describe(self, connection: Connection, keyframe: Keyframe) -> HalfVector:
         return HalfVector(text.embed_picture(self.network.session(connection), keyframe.picture))
@@ -48,6 +49,15 @@ class Text(Descriptors):
             for keyframe, embedding in video.described()
         )
         copy_rows(connection, "text_descriptors", COLUMNS, rows)
+
+    def finish(self, connection: Connection, renewed: bool) -> None:
+        super().finish(connection, renewed)
+        stored = scalar(connection, "SELECT ARRAY(SELECT name FROM reel.networks)")
+        missing = [recipe for recipe in FOR_SEARCHES if recipe.name not in stored]
+        if missing and PICTURES.name in stored:  # Also if the load that stored it was interrupted.
+            say("Waiting for the network that reads descriptions.")
+            for recipe in missing:
+                register(connection, recipe)
 
 
 FEATURE = Text

@@ -3,6 +3,8 @@
 import hashlib
 import importlib
 import os
+import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,31 +14,15 @@ import platformdirs
 from filelock import FileLock
 
 from pgreel.common.files import written_whole
-from pgreel.common.messages import say
 from pgreel.database.connection import Connection, scalar
+from pgreel.ingest.networks.hub import Recipe, download
 from pgreel_extension.runtime.errors import InputError, PgreelError
 from pgreel_extension.runtime.networks import session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """How to make one graph."""
-
-    name: str
-    """Its name in reel.networks. Give it a new one in any release that changes what the graph computes."""
-    builder: str
-    """`module:function`, which takes the publisher's folder and returns the graph. Imported only to build."""
-    repository: str
-    revision: str
-    files: tuple[str, ...]
-    megabytes: int
-    variable: str
-    """The environment variable that names a local folder with those files."""
-    instead: str
-    """What a user can do without the network."""
+_registering: dict[str, threading.Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -66,17 +52,28 @@ def register(connection: Connection, recipe: Recipe) -> Network:
     So every loader of a database describes with the same weights, and only the first needs to have them.
     """
     query = "SELECT network_id, name, sha256 FROM reel.networks WHERE name = %s"
-    stored = connection.execute(query, [recipe.name]).fetchone()
-    if stored is None:
-        insert = "INSERT INTO reel.networks (name, graph) VALUES (%s, %b) ON CONFLICT DO NOTHING"
-        connection.execute(insert, [recipe.name, graph_of(recipe)])
-        return register(connection, recipe)
+    with _registering.setdefault(recipe.name, threading.Lock()):
+        if (stored := connection.execute(query, [recipe.name]).fetchone()) is None:
+            insert = "INSERT INTO reel.networks (name, graph) VALUES (%s, %b) ON CONFLICT DO NOTHING"
+            connection.execute(insert, [recipe.name, graph_of(recipe)])
+            [stored] = connection.execute(query, [recipe.name])
     if os.environ.get(recipe.variable) and stored.sha256 != hashlib.sha256(graph_of(recipe)).digest():
         raise InputError(
             f"{recipe.variable} names other weights than this database's {recipe.name}, and their descriptors "
             f"cannot be compared; unset {recipe.variable}, or load into a new database"
         )
     return Network(*stored)
+
+
+def register_meanwhile(connection: Connection, recipes: Iterable[Recipe]) -> None:
+    """Begin to register these on a thread. A later `register` of each waits for it, and reports a failure."""
+
+    def work() -> None:
+        with suppress(Exception):
+            for recipe in recipes:
+                register(connection, recipe)
+
+    threading.Thread(target=work, daemon=True).start()
 
 
 def graph_of(recipe: Recipe) -> bytes:
@@ -107,25 +104,6 @@ def _cache() -> Path:
 def _builds(name: str) -> list[Path]:
     """The cached graphs of that name, the latest first."""
     return sorted(_cache().glob(f"{name}-{'?' * 16}.onnx"), key=lambda file: -file.stat().st_mtime)
-
-
-def download(recipe: Recipe) -> Path:
-    """The publisher's files, in Hugging Face's own cache."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    found = [try_to_load_from_cache(recipe.repository, name, revision=recipe.revision) for name in recipe.files]
-    if not all(isinstance(path, str) for path in found):
-        say(f"Downloading {recipe.repository} from Hugging Face ({recipe.megabytes} MB, once).")
-    try:
-        paths = [hf_hub_download(recipe.repository, name, revision=recipe.revision) for name in recipe.files]
-    except Exception as error:  # The client passes on the errors of its HTTP library, which share no base class.
-        raise PgreelError(
-            f"could not download {recipe.repository} ({type(error).__name__}).\nTry again with a network; or copy "
-            f"{', '.join(recipe.files)} from https://huggingface.co/{recipe.repository} into a folder and set "
-            f"{recipe.variable} to it; or {recipe.instead}."
-        ) from None
-    return Path(paths[0]).parent
 
 
 def _local_folder(recipe: Recipe) -> Path | None:
