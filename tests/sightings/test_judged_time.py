@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pgreel.database.connection import scalar
+from pgreel.exchange.places import places_of
 from pgreel.exchange.report import measure
 from pgreel_extension.sightings.footage import FINDING
 from pgreel_extension.sightings.teaching import judged_matches
@@ -127,6 +128,16 @@ def test_a_range_is_clipped_to_its_video_and_can_be_taken_back(db, video):
     assert stretches(db) == [(25, 30)]
     assert [scalar(db, "SELECT reel.unjudge_range(%s)", [range_id]) for _ in range(2)] == [True, False]
     assert stretches(db) == []
+
+
+def test_a_range_that_overshoots_a_cut_is_pictured_by_what_lies_within_it(db, video):
+    give(db, {4: 0.2})
+    db.execute("SELECT reel.judge_range('thing', %s, 0, 2.1, true)", [video.video_id])
+    [stretch] = db.execute("SELECT * FROM reel.appearances('thing')")
+    assert scalar(db, "SELECT time_s FROM reel.keyframes WHERE keyframe_id = %s", [stretch.keyframe_id]) == 1
+    assert stretch.box is None
+    within, sliver = places_of(db, [row._asdict() for row in db.execute("SELECT * FROM reel.sightings('thing')")])
+    assert within.keyframe_id and (sliver.keyframe_id, sliver.time_s, sliver.box) == (None, None, None)
 
 
 def test_each_copy_of_a_file_counts(db, video):

@@ -81,7 +81,11 @@ def _place(number: int, row: Mapping[str, Any], implied: Mapping[str, Any], vide
     start_s, end_s, time_s = (_number(row, column, number) for column in ("start_s", "end_s", "time_s"))
     if start_s is None and end_s is None and time_s is None:
         start_s, end_s = implied.get("start_s"), implied.get("end_s")
-    if time_s is None:
+    keyframe_id, box = _key(row, "keyframe_id", number), _box(row.get("box"), number)
+    if keyframe_id and start_s is not None and end_s is not None and not start_s <= implied["time_s"] <= end_s:
+        # A judged range may take only a sliver of the time that a keyframe stands for.
+        keyframe_id, box, time_s = None, None, time_s if time_s and start_s <= time_s <= end_s else None
+    elif time_s is None:
         time_s = implied.get("time_s", start_s if end_s is None else end_s if start_s is None else None)
     if start_s is not None and end_s is not None and end_s < start_s:
         raise InputError(f"row {number}: end_s ({end_s:g}) is before start_s ({start_s:g})")
@@ -104,8 +108,8 @@ def _place(number: int, row: Mapping[str, Any], implied: Mapping[str, Any], vide
         end_s=min(end_s, video.duration_s),
         has_range=has_range,
         time_s=time_s,
-        keyframe_id=_key(row, "keyframe_id", number),
-        box=_box(row.get("box"), number),
+        keyframe_id=keyframe_id,
+        box=box,
         score=next((each for each in scores if isinstance(each, float) and not math.isnan(each)), None),
         row=row,
     )

@@ -32,15 +32,16 @@ LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
     SELECT reel._reject('give min_score or min_confidence, not both') WHERE min_score IS NOT NULL AND min_confidence IS NOT NULL;
 
     WITH seen AS (
-        SELECT s.*, s.end_s - s.start_s + 1e-9 AS weight, s.start_s > lag(s.end_s) OVER in_file + 1e-6 AS begins
+        SELECT s.*, s.end_s - s.start_s + 1e-9 AS weight, s.time_s NOT BETWEEN s.start_s AND s.end_s AS is_outside,
+               s.start_s > lag(s.end_s) OVER in_file + 1e-6 AS begins
         FROM reel.sightings(topic, coalesce(min_confidence, reel._confidence_of(min_score)), collection, video_ids) s
         WINDOW in_file AS (PARTITION BY s.video_id, s.path ORDER BY s.start_s)
     )
     SELECT s.video_id, s.path, min(s.start_s), max(s.end_s), reel._score_of(max(s.confidence)),
            least(sum(s.weight * s.confidence) / sum(s.weight), 1),
            sum(s.weight * s.area_share) / sum(s.weight) FILTER (WHERE s.box IS NOT NULL),
-           (array_agg(s.keyframe_id ORDER BY s.box IS NULL, s.keyframe_id IS NULL, s.confidence DESC, s.start_s))[1],
-           (array_agg(s.box::text ORDER BY s.box IS NULL, s.confidence DESC, s.start_s))[1]::integer[],
+           (array_agg(s.keyframe_id ORDER BY s.keyframe_id IS NULL, s.is_outside, s.box IS NULL, s.confidence DESC, s.start_s))[1],
+           (array_agg(s.box::text ORDER BY s.keyframe_id IS NULL, s.is_outside, s.box IS NULL, s.confidence DESC, s.start_s))[1]::integer[],
            sum(s.weight * s.center_x) / sum(s.weight) FILTER (WHERE s.box IS NOT NULL),
            sum(s.weight * s.center_y) / sum(s.weight) FILTER (WHERE s.box IS NOT NULL)
     FROM (SELECT *, count(*) FILTER (WHERE begins) OVER (PARTITION BY video_id, path ORDER BY start_s) AS stretch FROM seen) s
