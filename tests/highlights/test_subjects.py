@@ -55,6 +55,16 @@ def test_a_reel_may_use_a_moment_that_shows_the_phrase_for_half_its_time(db):
         assert db.execute("SELECT end_s FROM reel.rough_cut(phrase => 'a cat')").fetchall() == [(18,)]
 
 
+@pytest.mark.parametrize("function", ["highlights", "rough_cut"])
+def test_a_phrase_that_no_shot_shows_is_warned_of(db, function):
+    warnings = []
+    db.add_notice_handler(handler := lambda notice: warnings.append(notice.message_primary))
+    for phrase in "a cat", "a rabbit":
+        assert middles(db, f"{function}(phrase => '{phrase}')")
+    db.remove_notice_handler(handler)
+    assert [each.partition(":")[0] for each in warnings] == ["probably no shot shows 'a rabbit'"]
+
+
 def test_a_hit_in_a_long_take_is_cut_round_the_match(db):
     hits = db.execute("SELECT * FROM reel.search_text('a cat')").fetchall()
     for phrase in "a cat", None:

@@ -4,6 +4,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $
 DECLARE
     classifiers reel._phrase_classifier[];
     weights @extschema:vector@.halfvec;
+    best double precision;
 BEGIN
     PERFORM reel._check_feature('text', scope);
     IF NOT reel._check_network('text', reel._text_network(), scope) THEN
@@ -12,7 +13,11 @@ BEGIN
     classifiers := reel._phrase_classifiers(ARRAY[(NULL, NULL, phrase, NULL, NULL, false)::reel._example]);
     weights := classifiers[1].weights;
     IF shots IS NOT NULL THEN
-        scope.shot_ids := ARRAY(SELECT n.shot_id FROM reel._nearest_text(classifiers, scope, shots) n);
+        SELECT coalesce(array_agg(n.shot_id), '{}'), max(n.score) INTO scope.shot_ids, best
+        FROM reel._nearest_text(classifiers, scope, shots) n;
+        IF best < 0.5 THEN
+            RAISE WARNING 'probably no shot shows %: the best confidence is %', quote_literal(phrase), trunc(best::numeric, 2);
+        END IF;
     END IF;
     -- A keyframe stands for the part of its shot that is nearer to it than to another. A moment gets the means over
     -- its time. The bound on its start lets the index of moments serve the join.
@@ -72,9 +77,6 @@ BEGIN
         SELECT array_agg(p.moment_id), array_agg(p.log_odds) INTO ids, fits
         FROM (SELECT *, max(f.confidence) OVER () AS best FROM reel._phrase_fits(phrase, (collection, video_ids, NULL), shots) f) p
         WHERE only_fitting IS NOT TRUE OR p.confidence >= p.best / 3;
-        IF 0.05 > (SELECT 1 / (1 + exp(-max(fit))) FROM unnest(fits) fit) AND shots IS NOT NULL THEN
-            RAISE WARNING 'no moment here is likely to show %; these come nearest', quote_literal(phrase);
-        END IF;
     END IF;
     RETURN format('SELECT * FROM unnest(%L::bigint[], %L::float8[]) f (moment_id, fit)', ids, fits);
 END
