@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pgreel.database.connection import scalar
+from pgreel.exchange.captions import caption
 from pgreel.exchange.pictures import pictures_of
 from pgreel.exchange.places import places_of
 from pgreel.exchange.sheet import CELL, GAP
@@ -59,6 +60,13 @@ def test_without_the_file_the_nearest_keyframe_is_shown_as_such(archive_db):
         archive_db.execute("UPDATE reel.roots SET directory = '/nowhere'")
         [(_, _, when)] = pictures_of(archive_db, places, CELL)
     assert "(shows 0:0" in when
+
+
+def test_a_caption_shows_accents_and_fits_its_room():
+    pictures = [caption(name, 300).tobytes() for name in ("José", "Jose\u0301", "Jose", "Josè", "Jos?")]
+    assert pictures[0] == pictures[1] and len(set(pictures)) == 4
+    assert 150 < caption("Привет, " * 99, 200).width <= 201
+    assert caption("", 200).getbbox() is None and caption("\udcff\0", 200).getbbox()
 
 
 def test_every_way_to_name_a_place(archive_db):

@@ -73,6 +73,7 @@ def check_plot(path: Path) -> None:
 def write_plot(connection: Connection, curves: list[Curve], path: Path, force: bool = False) -> None:
     from PIL import Image, ImageDraw, ImageFont
 
+    from pgreel.exchange.captions import caption
     from pgreel.exchange.sheet import BACKGROUND, HIT, QUERY, TEXT
 
     step, (low, high) = HEIGHT + 2 * CAPTION, _span(curves)
@@ -81,7 +82,8 @@ def write_plot(connection: Connection, curves: list[Curve], path: Path, force: b
     for number, curve in enumerate(curves):
         top, bottom = number * step + CAPTION, number * step + CAPTION + HEIGHT
         across = (0, curve.duration_s), (MARGIN, MARGIN + WIDTH)
-        draw.text((MARGIN, top - 6), curve.name, TEXT, font, anchor="ls")
+        name = caption(curve.name, WIDTH)
+        picture.paste(TEXT, (MARGIN, top - name.height), name)
         for row in curve.best:
             left, right = np.interp((row.start_s, row.end_s), *across)
             draw.rectangle([left, top, right, bottom], "#4a4218", BACKGROUND if right - left > 4 else None)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from pgreel.common.files import check_writable
 from pgreel.database.connection import Connection
 from pgreel.database.outputs import written_output
+from pgreel.exchange.captions import caption
 from pgreel.exchange.pictures import fitted, pictures_of
 from pgreel.exchange.places import Place, places_of
 from pgreel_extension.images.drawing import YELLOW
@@ -46,7 +47,7 @@ def write_sheet(
         picture = Image.fromarray(read_picture(image))
         cells.append(_cell(fitted(picture, Box(*area or (0, 0, *picture.size)), box, CELL, QUERY), "query", ""))
     for place, picture, when in pictures_of(connection, places, CELL):
-        score = "" if place.score is None else f"   {place.score:.3f}"
+        score = "" if place.score is None else f" · {place.score:.3f}"
         cells.append(_cell(picture, f"{place.number}. {Path(place.path).name}", when + score))
     columns = min(max(len(cells), 1), 4 if len(cells) <= 24 else 8)
     step_x, step_y = CELL[0] + GAP, CELL[1] + CAPTION_HEIGHT + GAP
@@ -60,10 +61,7 @@ def write_sheet(
 def _cell(picture: Image.Image, left: str, right: str) -> Image.Image:
     cell = Image.new("RGB", (CELL[0], CELL[1] + CAPTION_HEIGHT), BACKGROUND)
     cell.paste(picture, ((CELL[0] - picture.width) // 2, (CELL[1] - picture.height) // 2))
-    draw, font = ImageDraw.Draw(cell), ImageFont.load_default(14)
-    left, room = " ".join(left.split())[:80], CELL[0] - 2 * GAP - draw.textlength(right, font)
-    while len(left) > 4 and draw.textlength(left, font) > room:
-        left = left[:-4] + "..."
-    draw.text((2, CELL[1] + 4), left, TEXT, font)
-    draw.text((CELL[0] - 2, CELL[1] + 4), right, TEXT, font, anchor="ra")
+    times = caption(right, CELL[0])
+    cell.paste(TEXT, (CELL[0] - 2 - times.width, CELL[1] + 4), times)
+    cell.paste(TEXT, (2, CELL[1] + 4), caption(left, CELL[0] - 2 * GAP - times.width))
     return cell
