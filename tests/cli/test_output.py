@@ -137,3 +137,12 @@ def test_any_text_prints_in_any_locale(monkeypatch):
         monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
         print_rows(["name"], [["Zoë"]], format)
         assert expected in stdout.buffer.getvalue()
+
+
+def test_copy_reads_rows_from_standard_input(pgreel):
+    pgreel("sql", "CREATE TABLE aired (file text, viewers integer)")
+    copy = "copy aired\nfrom stdin csv;"
+    assert pgreel("sql", copy, input='\ufeffa.mp4,5\r\n"é, 2.mp4",7\r\n').stderr == "COPY 2\n"
+    assert "many" in pgreel("sql", copy, input="c.mp4,1\nd.mp4,many\n", status=1).stderr
+    assert "by itself" in pgreel("sql", f"TRUNCATE aired; {copy}", status=2).stderr
+    assert pgreel.rows("sql", "TABLE aired") == [{"file": "a.mp4", "viewers": 5}, {"file": "é, 2.mp4", "viewers": 7}]

@@ -28,7 +28,7 @@ COLUMNS = (
 )
 _STRETCHES = f"""
     SELECT {", ".join(COLUMNS)}
-    FROM (SELECT %(topic)s::text AS topic, end_s - start_s AS seconds, *
+    FROM (SELECT %(topic)s::text AS topic, round((end_s - start_s)::numeric, 6)::float8 AS seconds, *
           FROM reel.appearances(%(topic)s, collection => %(collection)s, min_confidence => %(confidence)s)) a
     ORDER BY path, video_id, start_s"""
 _SIGHTINGS = """

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import sys
 from codecs import BOM_UTF8
 from contextlib import suppress
@@ -31,6 +32,8 @@ def sql(
 ) -> None:
     """Run SQL and print the result. Without a query, open psql.
 
+    COPY ... FROM STDIN reads a table's rows from standard input.
+
     --sheet and --clips take the last result. Its rows name a video by video_id, path, shot_id or keyframe_id, and may
     have start_s, end_s, time_s and box.
     """
@@ -50,6 +53,9 @@ def sql(
     with connect(dsn, upgraded=False) as connection:
         check_targets(connection, sheet, clips, force)
         cursor = connection.cursor(row_factory=tuple_row)
+        if re.match(r"(?is)\s*COPY\s[^;]*\bFROM\s+STDIN\b", query):
+            _copy_in(cursor, statements)
+            return
         try:
             cursor.execute(statements.removeprefix(BOM_UTF8))
         except ProgrammingError as error:
@@ -58,7 +64,10 @@ def sql(
             if connection.info.transaction_status is not TransactionStatus.ACTIVE:
                 raise
             connection.close()  # The server is waiting for a copy.
-            raise InputError("for COPY through the client, use --format csv, or \\copy in psql: pgreel sql") from None
+            raise InputError(
+                "to write rows, run the query with --format csv. To read them, give the COPY statement by itself: "
+                'pgreel sql "COPY my_table FROM STDIN CSV HEADER" < file.csv'
+            ) from None
         last = None
         for result in cursor.results():
             if result.description is None:
@@ -72,6 +81,13 @@ def sql(
                 print_result(result, format)
         if sheet or clips:
             _export(connection, *last or ([], []), sheet, clips, force)
+
+
+def _copy_in(cursor: Any, statement: bytes) -> None:
+    with cursor.copy(statement) as copy:
+        copy.write(sys.stdin.buffer.readline().removeprefix(BOM_UTF8))
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+    say(f"COPY {cursor.rowcount}")
 
 
 def _export(
