@@ -3,6 +3,7 @@
 import itertools
 import subprocess
 import sys
+from functools import partial
 
 from benchmarks._harness import report, seconds
 from benchmarks._peers import pixeltable_seconds, run_scenedetect
@@ -11,6 +12,7 @@ from pgreel.ingest.load import DEFAULT_FEATURES
 
 DEFAULT = ",".join(DEFAULT_FEATURES)
 PIXELTABLE_FRAMES = 149
+PHONES = ("1080p from a phone", "VID_20191220_170832.mp4", 60), ("4K at 60 a second", "portrait_4k60.mp4", 15)
 BARE_DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as container:
@@ -61,10 +63,12 @@ def run(bench):
     report("stored for a keyframe of it, with every table and index", sum(row.bytes for row in stored) / 1000, "kB")
     report("of which its picture", next(row.bytes for row in stored if "pictures" in row.table_name) / 1000, "kB")
 
-    phone = repeated(videos / "phone" / "VID_20191220_170832.mp4", bench.folder / "phone.mp4", bench.scaled(180))
-    peer = seconds(lambda: subprocess.run([sys.executable, "-c", BARE_DECODE, phone], check=True))
-    report(f"{bench.scaled(180)} s of 1080p from a phone, color", load(phone, "color"), "s", peer, "bare decode")
+    for kind, name, length_s in PHONES:
+        phone = repeated(videos / "phone" / name, bench.folder / name, bench.scaled(length_s))
+        peer = seconds(partial(subprocess.run, [sys.executable, "-c", BARE_DECODE, phone], check=True))
+        for features in "color", DEFAULT:
+            report(f"{bench.scaled(length_s)} s of {kind}, {features}", load(phone, features), "s", peer, "bare decode")
 
-    folder = clips(episode, bench.folder / "clips", bench.scaled(200), least_s=2)
+    folder = clips(episode, bench.folder / "clips", bench.scaled(68), least_s=2)
     peer = seconds(lambda: run_scenedetect("-c", PEER_POOL, folder, images))
-    report(f"{bench.scaled(200)} short clips, color", load(folder, "color"), "s", peer, "PySceneDetect in a pool")
+    report(f"{bench.scaled(68)} short clips, color", load(folder, "color"), "s", peer, "PySceneDetect in a pool")
