@@ -116,7 +116,8 @@ def home(filled):
     """Upgraded by the first command, while 0.1.0's server was running."""
     with copied(filled, filled.folder / "upgraded") as home:
         home.old("db", "start")
-        home.new("collections", "list")
+        assert "the next command upgrades it" in home.new("db", "status", "--format", "csv").stdout
+        assert "pgreel load --collection 'default'" in home.new("collections", "list").stderr
         yield home
 
 
@@ -182,6 +183,7 @@ def test_a_load_goes_on_where_the_first_release_stopped(filled, home, tmp_path):
     home.new("db", "restore", filled.folder / "backup", "--dsn", url)
     clip(tmp_path / "new.mp4", 9, frames=60)
     home.new("load", filled.folder / "raw", tmp_path, *FEATURES, "--jobs", 1, "--dsn", url)
+    assert "pgreel load" not in home.new("db", "upgrade", "--dsn", url).stderr
     entered = ["reel.judgments", "reel.examples", "reel.kept_ranges", "reel.sound_labels", "reel.run_results"]
     kept = {table: filled.columns[table] for table in entered}
     assert snapshots.rows(url, kept) == {table: filled.rows[table] for table in kept}

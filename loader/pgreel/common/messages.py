@@ -11,7 +11,10 @@ from pgreel_extension.runtime.errors import PgreelError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_ROLES = "Searching takes the role reel_analyst, and loading or training reel_loader; see: pgreel db status"
+_ROLES = (
+    "Searching takes the role reel_reader, topics and judgments reel_analyst, and loading or training reel_loader; "
+    "see: pgreel db status"
+)
 _ESCAPES = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160), *range(0xDC80, 0xDD00))}
 
 

@@ -39,7 +39,7 @@ def check_replaceable(connection: Connection, output: Path, force: bool) -> None
     spare_footage(connection, output)
     if not force and output.exists() and output.stat().st_size and not _is_own(output):
         raise InputError(
-            f"{output} exists, and is not pgreel's own output or was changed since; "
+            f"{output} exists, and is not recorded as pgreel's own output or was changed since; "
             "choose another name, or replace it with --force"
         )
 

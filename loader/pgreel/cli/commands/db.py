@@ -45,8 +45,11 @@ def status(format: Output = Format.table, dsn: Dsn = None) -> None:
     if not dsn:
         server = Server()
         state = f"{'running' if server.running() else 'stopped'} in {server.places.home}"
+        if server.runs_earlier_release():
+            state += ", with an earlier release of pgreel; the next command upgrades it"
+        elif server.running():
+            dsn = server.url()
         checks.append(Check("embedded server", state, True, None))
-        dsn = server.url() if server.running() else None
     if dsn:
         with open_connection(dsn) as connection:
             checks += [*installation(connection), *database(connection)]

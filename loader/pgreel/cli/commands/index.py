@@ -53,4 +53,6 @@ def recall(
     query = """SELECT i.name, r.* FROM reel._indexable(%(name)s) i, reel.index_recall(i.name, %(queries)s, %(k)s) r
                WHERE %(name)s IS NOT NULL OR reel._uses_index(i.name)"""
     with connect(dsn) as connection:
-        print_result(connection.execute(query, {"name": name, "queries": queries, "k": limit}), format)
+        print_result(measured := connection.execute(query, {"name": name, "queries": queries, "k": limit}), format)
+    if not measured.rowcount:
+        say("No index is built, so searches are exact.")

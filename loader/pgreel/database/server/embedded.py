@@ -100,6 +100,11 @@ class Server:
         lines = self._pid_file()
         return int(lines[0]) if lines and self.running() else None
 
+    def runs_earlier_release(self) -> bool:
+        """If so, the next `start` replaces it. 0.1.0 recorded no version."""
+        version = self._recorded().version
+        return self.running() and version != __version__ and not (version and state.is_newer(version))
+
     def start(self) -> None:
         """Return once the server runs this build of pgreel, with its database upgraded.
 
