@@ -43,6 +43,8 @@ def pixeltable_seconds(bench, video, frames):
         "PIXELTABLE_HOME": str(bench.folder / "pixeltable"),
         "PIXELTABLE_DB_CONNECT_STR": bench.server.url("pixeltable"),
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+        "TRANSFORMERS_VERBOSITY": "error",
     }
 
     def run(call):

@@ -1,10 +1,9 @@
-import itertools
 import signal
 import threading
 
 import pytest
 
-from pgreel_extension.runtime.threads import fed, side_by_side
+from pgreel_extension.runtime.threads import side_by_side
 
 
 def blocked():
@@ -27,32 +26,10 @@ def test_no_other_thread_frees_what_belongs_to_the_server(admin):
     """Closing a cursor there raises a server error, which jumps into the main thread's stack."""
     admin.execute("""DO LANGUAGE plpython3u $$
 import gc
-from pgreel_extension.runtime.threads import fed, side_by_side
+from pgreel_extension.runtime.threads import side_by_side
 cycle = [plpy.cursor("SELECT * FROM generate_series(1, 9)")]
 cycle.append(cycle)
 del cycle
 side_by_side([lambda: [[] for _ in range(2 * gc.get_threshold()[0])]])
 assert gc.isenabled()
 $$""")
-
-
-def test_a_fed_consumer_gets_every_batch_on_another_thread():
-    def batches():
-        for number in range(50):
-            assert threading.current_thread() is threading.main_thread()
-            yield bytes([number])
-
-    joined, thread = fed(lambda given: (b"".join(given), threading.current_thread()), batches())
-    assert joined == bytes(range(50)) and thread is not threading.main_thread() and not thread.is_alive()
-
-
-def test_feeding_stops_when_either_side_ends_or_fails():
-    def failing():
-        yield b"first"
-        raise KeyError("canceled")
-
-    assert fed(lambda given: "unread", itertools.repeat(b"batch")) == "unread"
-    with pytest.raises(ZeroDivisionError):
-        fed(lambda given: len(next(given)) / 0, itertools.repeat(b"batch"))
-    with pytest.raises(KeyError, match="canceled"):
-        fed(list, failing())

@@ -5,7 +5,6 @@ from itertools import chain
 from typing import Any
 
 from pgreel_extension.in_server.backend import cursor_over, joined_packs
-from pgreel_extension.runtime.threads import fed
 
 _MANY_SHOTS = 10_000
 """For more shots, looking up their packs costs more than reading all packs of their videos."""
@@ -28,8 +27,8 @@ def scan_packs(
     from pgreel_extension.color.scan import nearest_tiles
 
     few_shots = scope["shot_ids"] is not None and len(scope["shot_ids"]) <= _MANY_SHOTS
-    packs = joined_packs(cursor_over(_TILES + _OF_SHOTS if few_shots else _TILES, scope), 2**21)
-    return fed(lambda batches: nearest_tiles(batches, positives, negatives, k, scope["shot_ids"]), packs)
+    packs = joined_packs(cursor_over(_TILES + _OF_SHOTS if few_shots else _TILES, scope), 2**17)
+    return nearest_tiles(packs, positives, negatives, k, scope["shot_ids"])
 
 
 def scan_layouts(
