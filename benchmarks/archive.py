@@ -2,13 +2,16 @@
 
 It holds the footage and the work of `everyday`, the logo collection, and 244 episodes (see _episodes.py). One keyframe
 in a thousand shows the topic `thing`. A second database stops at 100,000 keyframes, to show how each time grows.
-Together they need 55 GB of disk. `--keep FOLDER` saves building them for each run.
+Together they need 45 GB of disk. `--keep FOLDER` saves building them for each run.
 """
 
 import multiprocessing
 import re
 import statistics
 from contextlib import chdir
+from functools import partial
+
+import psutil
 
 from benchmarks import _screen_time as labeled
 from benchmarks import object_scale
@@ -26,7 +29,9 @@ from pgreel.ingest.workers import available_cores
 FEWER_EPISODES = 21
 SCANNED = 12
 """One object query in so many is also answered by a scan."""
-WHOLE_ARCHIVE = "duplicates|shared_footage|match_edits|index_recall|remove_collection"
+LEFT_OUT = "duplicates|shared_footage|remove_collection|index_recall|match_edits"
+"""The first three take minutes to hours. The others are run once."""
+ONCE = "match_edits('default', 'edits')", "index_recall('object', 3)", "index_recall('text', 3)"
 SIZES = """
     SELECT table_name, sum(bytes)::float8 AS bytes, (SELECT count(*) FROM reel.keyframes) AS keyframes
     FROM reel.storage GROUP BY 1 HAVING sum(bytes) > 1e7 ORDER BY 2 DESC"""
@@ -52,7 +57,7 @@ def measure(bench, database):
             db.execute("DELETE FROM reel.topic_checks")
         first_s = seconds(lambda: db.execute("SELECT FROM reel.appearances('thing')"))
         report(f"screen time among {keyframes:,} keyframes, first call", first_s, "s")
-    cases = [case for case in functions.CASES if not re.match(WHOLE_ARCHIVE, case.text)]
+    cases = [case for case in functions.CASES if not re.match(LEFT_OUT, case.text)]
     return {"SQL functions and views": functions.measure(bench, cases), "Routes": routes.measure(bench)}
 
 
@@ -60,12 +65,20 @@ def measure_the_rest(bench):
     with bench.connect() as db:
         for row in db.execute(SIZES):
             report(row.table_name, row.bytes / 1e9, f"GB, {row.bytes / row.keyframes:,.0f} bytes a keyframe")
+        for row in db.execute("SELECT * FROM reel.indexes()"):
+            report(f"of that, the {row.name} index", row.size_bytes / 1e9, "GB")
         report("the database", scalar(db, "SELECT pg_database_size(current_database())") / 1e9, "GB")
         queries = object_scale.keyframe_queries(db, read_topics(bench.data / "logos"))
         object_scale.search(db, queries)
         times, precisions = object_scale.search(db, queries)
         report(f"object search, top 100, {len(queries)} queries", 1000 * statistics.median(times), "ms")
+        db.execute("SELECT reel.search_text('a dog', 'default'); SELECT reel.appearances('thing')")
+        memory = psutil.Process(db.info.backend_pid).memory_info()
+        report("a connection's own memory, after searches by object and text", (memory.rss - memory.shared) / 1e6, "MB")
         object_scale.compare_with_scan(db, queries[::SCANNED], times[::SCANNED], precisions[::SCANNED])
+        for call in ONCE:
+            with db.transaction(force_rollback=True):
+                report(call, seconds(partial(db.execute, f"SELECT * FROM reel.{call}")), "s")
 
 
 def build(bench):
