@@ -66,6 +66,7 @@ def test_a_caption_shows_accents_and_fits_its_room():
     pictures = [caption(name, 300).tobytes() for name in ("José", "Jose\u0301", "Jose", "Josè", "Jos?")]
     assert pictures[0] == pictures[1] and len(set(pictures)) == 4
     assert 150 < caption("Привет, " * 99, 200).width <= 201
+    assert caption("a long name", -5).width < 20
     assert caption("", 200).getbbox() is None and caption("\udcff\0", 200).getbbox()
 
 

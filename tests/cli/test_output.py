@@ -144,5 +144,7 @@ def test_copy_reads_rows_from_standard_input(pgreel):
     copy = "copy aired\nfrom stdin csv;"
     assert pgreel("sql", copy, input='\ufeffa.mp4,5\r\n"é, 2.mp4",7\r\n').stderr == "COPY 2\n"
     assert "many" in pgreel("sql", copy, input="c.mp4,1\nd.mp4,many\n", status=1).stderr
-    assert "by itself" in pgreel("sql", f"TRUNCATE aired; {copy}", status=2).stderr
+    for mixed in f"TRUNCATE aired; {copy}", f"{copy} SELECT 1", "COPY (SELECT 'from stdin') TO STDOUT":
+        assert "by itself" in pgreel("sql", mixed, input="e.mp4,1\n", status=2).stderr
+    pgreel("sql", "COPY aired (file, viewers) FROM STDIN CSV HEADER DELIMITER ';'", input="file;viewers\n")
     assert pgreel.rows("sql", "TABLE aired") == [{"file": "a.mp4", "viewers": 5}, {"file": "é, 2.mp4", "viewers": 7}]

@@ -7,7 +7,7 @@ from pgreel_extension.runtime.best_shots import BestShots, candidates_of
 CANDIDATES = st.tuples(st.sampled_from([0.0, 0.5, 1.0, 2.5, np.inf]), st.integers(1, 12), st.integers(1, 40))
 
 
-@given(st.lists(st.lists(CANDIDATES, min_size=1, max_size=15), max_size=8), st.integers(1, 10))
+@given(st.lists(st.lists(CANDIDATES, min_size=1, max_size=15), max_size=8), st.integers(0, 10))
 def test_the_best_shots_are_those_of_a_full_sort_however_the_candidates_arrive(batches, k):
     best, nearest = BestShots(k), {}
     for batch in batches:

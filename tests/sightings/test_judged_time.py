@@ -137,7 +137,7 @@ def test_a_range_that_overshoots_a_cut_is_pictured_by_what_lies_within_it(db, vi
     assert scalar(db, "SELECT time_s FROM reel.keyframes WHERE keyframe_id = %s", [stretch.keyframe_id]) == 1
     assert stretch.box is None
     within, sliver = places_of(db, [row._asdict() for row in db.execute("SELECT * FROM reel.sightings('thing')")])
-    assert within.keyframe_id and (sliver.keyframe_id, sliver.time_s, sliver.box) == (None, None, None)
+    assert within.keyframe_id and (sliver.keyframe_id, sliver.time_s) == (None, None)
 
 
 def test_each_copy_of_a_file_counts(db, video):

@@ -28,4 +28,7 @@ def _stored(name: str, expression: str) -> Any:
         [name]
     ):
         return row["value"]
-    raise PgreelError(f"the database lacks the network {name}; load footage with the feature that uses it")
+    raise PgreelError(
+        f"the database lacks the network {name}; wait for a running load to store it, "
+        "or load again with the feature that uses it"
+    )

@@ -43,7 +43,7 @@ class BestShots:
         """The best so far, as rows of CANDIDATE."""
         found = self._prune()
         found = found.take(np.lexsort((found["keyframe_id"], found["shot_id"], found["distance"])))
-        return found.take(np.sort(np.unique(found["shot_id"], return_index=True)[1]))
+        return found.take(np.sort(np.unique(found["shot_id"], return_index=True)[1])[: self._k])
 
     def _prune(self) -> NDArray[Any]:
         """Keep only the nearest candidates of the k nearest shots. It sorts by shot alone, which is nearly done."""

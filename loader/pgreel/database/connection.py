@@ -62,3 +62,10 @@ def session_settings() -> dict[str, str]:
             raise PgreelError(f"PGREEL_ROOTS holds {entry!r}; expected NAME=DIR, or several joined by colons")
         roots[name] = os.path.realpath(directory)
     return {"pgreel.roots": json.dumps(roots)}
+
+
+def open_another(connection: Connection) -> Connection:
+    """A second connection like this one, for work on a thread."""
+    from psycopg.conninfo import make_conninfo
+
+    return open_connection(make_conninfo(connection.info.dsn, password=connection.info.password or None))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
 from pgreel.common.messages import progress, say
-from pgreel.database.connection import Connection, is_pooled, scalar
+from pgreel.database.connection import Connection, is_pooled, open_another, scalar
 from pgreel_extension.runtime.errors import PgreelError
 
 _KEY = "hashtextextended('pgreel index ' || %s, 0)"
@@ -93,19 +93,13 @@ def _sole_builder(connection: Connection, name: str) -> Iterator[None]:
 
 def _run(connection: Connection, statements: list[str]) -> None:
     """Run them on a thread, and meanwhile show from a second connection what the server is doing."""
-    import psycopg
 
     def work() -> None:
         for statement in statements:
             connection.execute(statement.encode())
 
-    info = connection.info
     pid, told = scalar(connection, "SELECT pg_backend_pid()"), False
-    with (
-        psycopg.connect(info.dsn, password=info.password or None, autocommit=True, prepare_threshold=None) as watcher,
-        progress() as display,
-        ThreadPoolExecutor(1) as pool,
-    ):
+    with open_another(connection) as watcher, progress() as display, ThreadPoolExecutor(1) as pool:
         bar, running = display.add_task("", total=None), pool.submit(work)
         try:
             while wait([running], timeout=1).not_done:

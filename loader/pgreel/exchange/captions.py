@@ -21,4 +21,4 @@ def caption(text: str, room: int) -> Image.Image:
         (width, _), _ = cv2.putText(line, text, (0, SIZE), (255,), font, SIZE, 400)
         if width <= room or len(text) <= 4:
             return Image.fromarray(line[:, : width + 1])
-        text = text[: min(len(text) - 4, len(text) * room // width)] + "..."
+        text = text[: min(len(text) - 4, len(text) * max(room, 0) // width)] + "..."

@@ -81,10 +81,10 @@ def _place(number: int, row: Mapping[str, Any], implied: Mapping[str, Any], vide
     start_s, end_s, time_s = (_number(row, column, number) for column in ("start_s", "end_s", "time_s"))
     if start_s is None and end_s is None and time_s is None:
         start_s, end_s = implied.get("start_s"), implied.get("end_s")
-    keyframe_id, box = _key(row, "keyframe_id", number), _box(row.get("box"), number)
+    keyframe_id = _key(row, "keyframe_id", number)
     if keyframe_id and start_s is not None and end_s is not None and not start_s <= implied["time_s"] <= end_s:
-        # A judged range may take only a sliver of the time that a keyframe stands for.
-        keyframe_id, box, time_s = None, None, time_s if time_s and start_s <= time_s <= end_s else None
+        # A judged range, or a written word, may take only a part of the time that a keyframe stands for.
+        keyframe_id, time_s = None, time_s if time_s and start_s <= time_s <= end_s else None
     elif time_s is None:
         time_s = implied.get("time_s", start_s if end_s is None else end_s if start_s is None else None)
     if start_s is not None and end_s is not None and end_s < start_s:
@@ -109,7 +109,7 @@ def _place(number: int, row: Mapping[str, Any], implied: Mapping[str, Any], vide
         has_range=has_range,
         time_s=time_s,
         keyframe_id=keyframe_id,
-        box=box,
+        box=_box(row.get("box"), number),
         score=next((each for each in scores if isinstance(each, float) and not math.isnan(each)), None),
         row=row,
     )

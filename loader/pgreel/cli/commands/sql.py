@@ -20,6 +20,8 @@ from pgreel_extension.runtime.errors import InputError, PgreelError
 
 app = typer.Typer()
 
+_COPY_IN = re.compile(r"\s*COPY\s+[^\s(;][^;]*\bFROM\s+STDIN\b[^;]*;?\s*", re.IGNORECASE)
+
 
 @app.command()
 def sql(
@@ -53,7 +55,7 @@ def sql(
     with connect(dsn, upgraded=False) as connection:
         check_targets(connection, sheet, clips, force)
         cursor = connection.cursor(row_factory=tuple_row)
-        if re.match(r"(?is)\s*COPY\s[^;]*\bFROM\s+STDIN\b", query):
+        if _COPY_IN.fullmatch(re.sub("'[^']*'", "''", query)) and not (sheet or clips):
             _copy_in(cursor, statements)
             return
         try:

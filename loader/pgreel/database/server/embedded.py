@@ -102,8 +102,9 @@ class Server:
 
     def runs_earlier_release(self) -> bool:
         """If so, the next `start` replaces it. 0.1.0 recorded no version."""
-        version = self._recorded().version
-        return self.running() and version != __version__ and not (version and state.is_newer(version))
+        version, build = self._recorded().version, self._recorded().running_build
+        is_earlier = version != __version__ and not (version and state.is_newer(version))
+        return self.running() and is_earlier and build != extension.digest()
 
     def start(self) -> None:
         """Return once the server runs this build of pgreel, with its database upgraded.

@@ -23,7 +23,7 @@ _recipe = partial(
     instead="leave text out of --features",
 )
 PICTURES = _recipe(text.PICTURES, "pgreel.ingest.networks.siglip:build_pictures", tensors="vision_model", megabytes=374)
-_for_searches = partial(_recipe, tensors="text_model", megabytes=441)
+_for_searches = partial(_recipe, tensors="text_model", megabytes=441, instead="search in other ways")
 FOR_SEARCHES = (
     _for_searches(text.TOKENIZER, "pgreel.ingest.networks.siglip:build_tokenizer"),
     _for_searches(text.VOCABULARY, "pgreel.ingest.networks.siglip:build_vocabulary"),
@@ -38,7 +38,8 @@ class Text(Descriptors):
 
     def prepare(self, connection: Connection) -> None:
         super().prepare(connection)
-        register_meanwhile(connection, FOR_SEARCHES)
+        if missing := _missing(connection):
+            register_meanwhile(connection, missing)
 
     def describe(self, connection: Connection, keyframe: Keyframe) -> HalfVector:
         return HalfVector(text.embed_picture(self.network.session(connection), keyframe.picture))
@@ -52,12 +53,16 @@ class Text(Descriptors):
 
     def finish(self, connection: Connection, renewed: bool) -> None:
         super().finish(connection, renewed)
-        stored = scalar(connection, "SELECT ARRAY(SELECT name FROM reel.networks)")
-        missing = [recipe for recipe in FOR_SEARCHES if recipe.name not in stored]
-        if missing and PICTURES.name in stored:  # Also if the load that stored it was interrupted.
-            say("Waiting for the network that reads descriptions.")
+        # The load that stored the network for pictures may have been an earlier one, which was interrupted.
+        if (missing := _missing(connection)) and scalar(connection, "SELECT reel._siglip_id() IS NOT NULL"):
+            say("The footage is stored. Search by description needs one more network; waiting for it.")
             for recipe in missing:
                 register(connection, recipe)
+
+
+def _missing(connection: Connection) -> list[Recipe]:
+    stored = scalar(connection, "SELECT ARRAY(SELECT name FROM reel.networks)")
+    return [recipe for recipe in FOR_SEARCHES if recipe.name not in stored]
 
 
 FEATURE = Text

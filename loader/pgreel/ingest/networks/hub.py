@@ -49,7 +49,8 @@ def download(recipe: Recipe) -> Path:
         if not is_cached:
             if recipe.tensors and (folder := _download_part(recipe)):
                 return folder
-            _announce(recipe)
+            size = "" if recipe.tensors else f"{recipe.megabytes} MB, "
+            say(f"Downloading {recipe.repository} from Hugging Face ({size}once).")
         paths = [hf_hub_download(recipe.repository, name, revision=recipe.revision) for name in recipe.files]
     except Exception as error:  # The client passes on the errors of its HTTP library, which share no base class.
         raise PgreelError(
@@ -58,11 +59,6 @@ def download(recipe: Recipe) -> Path:
             f"{recipe.variable} to it; or {recipe.instead}."
         ) from None
     return Path(paths[0]).parent
-
-
-def _announce(recipe: Recipe) -> None:
-    part = recipe.tensors and f"the {recipe.tensors.replace('_', ' ')} of "
-    say(f"Downloading {part}{recipe.repository} from Hugging Face ({recipe.megabytes} MB, once).")
 
 
 def _download_part(recipe: Recipe) -> Path | None:
@@ -74,7 +70,8 @@ def _download_part(recipe: Recipe) -> Path | None:
         if not (folder / WEIGHTS).exists():
             if not _serves_ranges(recipe):
                 return None
-            _announce(recipe)
+            part = f"the {recipe.tensors.replace('_', ' ')} of {recipe.repository}"
+            say(f"Downloading {part} from Hugging Face ({recipe.megabytes} MB, once).")
             for name in set(recipe.files) - {WEIGHTS}:
                 shutil.copyfile(hf_hub_download(recipe.repository, name, revision=recipe.revision), folder / name)
             _append_tensors(_url(recipe), recipe.tensors, folder / "unfinished")
@@ -105,7 +102,7 @@ def _fetch(url: str, start: int, end: int) -> bytes:
     from huggingface_hub.utils import http_backoff  # type: ignore[attr-defined]
 
     response = http_backoff("GET", url, **_ranged(start, end))
-    if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+    if response.status_code != HTTPStatus.PARTIAL_CONTENT or len(response.content) != end - start:
         raise ConnectionError
     return response.content
 
@@ -115,7 +112,7 @@ def _serves_ranges(recipe: Recipe) -> bool:
     from huggingface_hub import get_session
 
     with get_session().stream("GET", _url(recipe), **_ranged(0, 1)) as response:
-        return response.status_code == HTTPStatus.PARTIAL_CONTENT
+        return response.status_code != HTTPStatus.OK
 
 
 def _ranged(start: int, end: int) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import platformdirs
 from filelock import FileLock
 
 from pgreel.common.files import written_whole
-from pgreel.database.connection import Connection, scalar
+from pgreel.database.connection import Connection, open_another, scalar
 from pgreel.ingest.networks.hub import Recipe, download
 from pgreel_extension.runtime.errors import InputError, PgreelError
 from pgreel_extension.runtime.networks import session
@@ -69,9 +69,9 @@ def register_meanwhile(connection: Connection, recipes: Iterable[Recipe]) -> Non
     """Begin to register these on a thread. A later `register` of each waits for it, and reports a failure."""
 
     def work() -> None:
-        with suppress(Exception):
+        with suppress(Exception), open_another(connection) as own:
             for recipe in recipes:
-                register(connection, recipe)
+                register(own, recipe)
 
     threading.Thread(target=work, daemon=True).start()
 
