@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, ForeignKey, Identity, MetaData
+from sqlalchemy import DDL, BigInteger, Column, ForeignKey, Identity, MetaData, Table, event
 from sqlalchemy.types import UserDefinedType
 
 metadata = MetaData(
@@ -47,6 +47,11 @@ def part_of(target: str, name: str | None = None, **options: Any) -> Column[int]
 def entered_for(target: str, name: str | None = None, **options: Any) -> Column[int]:
     """A reference from a row that a person entered. It keeps its target until they agree to lose it."""
     return _reference(target, name, None, options)
+
+
+def set_storage(table: Table, column: str, storage: str) -> None:
+    """Give a column PostgreSQL's storage mode PLAIN or EXTERNAL, for which SQLAlchemy has no option."""
+    event.listen(table, "after_create", DDL(f"ALTER TABLE {table.fullname} ALTER {column} SET STORAGE {storage}"))
 
 
 def _reference(target: str, name: str | None, on_delete: str | None, options: dict[str, Any]) -> Column[int]:

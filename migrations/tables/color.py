@@ -1,8 +1,8 @@
 """The dominant colors of each keyframe's tiles."""
 
-from sqlalchemy import DDL, BigInteger, Column, LargeBinary, Table, event
+from sqlalchemy import BigInteger, Column, LargeBinary, Table
 
-from .base import metadata, part_of
+from .base import metadata, part_of, set_storage
 
 _packs = Table(
     "tile_packs",
@@ -14,4 +14,4 @@ _packs = Table(
 )
 
 # Packs stay in the heap, where a scan reads ahead and bypasses the shared buffers. In TOAST it would do neither.
-event.listen(_packs, "after_create", DDL("ALTER TABLE reel.tile_packs ALTER tiles SET STORAGE PLAIN"))
+set_storage(_packs, "tiles", "PLAIN")

@@ -1,9 +1,9 @@
 """Frame signatures."""
 
-from sqlalchemy import DDL, BigInteger, CheckConstraint, Column, Integer, LargeBinary, SmallInteger, Table, event
+from sqlalchemy import BigInteger, CheckConstraint, Column, Integer, LargeBinary, SmallInteger, Table
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from .base import metadata, part_of
+from .base import metadata, part_of, set_storage
 
 _signatures = Table(
     "frame_signatures",
@@ -23,4 +23,4 @@ _signatures = Table(
 )
 
 # A search reads all codes. They hardly shrink, and unpacking them would take half of its time.
-event.listen(_signatures, "after_create", DDL("ALTER TABLE reel.frame_signatures ALTER codes SET STORAGE EXTERNAL"))
+set_storage(_signatures, "codes", "EXTERNAL")

@@ -1,21 +1,9 @@
 """Networks, and what object search knows of each keyframe."""
 
 from pgvector.sqlalchemy import BIT, HALFVEC
-from sqlalchemy import (
-    DDL,
-    BigInteger,
-    CheckConstraint,
-    Column,
-    Computed,
-    ForeignKey,
-    LargeBinary,
-    SmallInteger,
-    Table,
-    Text,
-    event,
-)
+from sqlalchemy import BigInteger, CheckConstraint, Column, Computed, ForeignKey, LargeBinary, SmallInteger, Table, Text
 
-from .base import identity, metadata, part_of
+from .base import identity, metadata, part_of, set_storage
 
 _networks = Table(
     "networks",
@@ -28,7 +16,7 @@ _networks = Table(
 )
 
 # Weights do not shrink, and the attempt would triple the time of storing or restoring them.
-event.listen(_networks, "after_create", DDL("ALTER TABLE reel.networks ALTER graph SET STORAGE EXTERNAL"))
+set_storage(_networks, "graph", "EXTERNAL")
 
 Table(
     "object_descriptors",

@@ -1,8 +1,8 @@
 """Compact copies of keyframes' descriptors, which searches scan. A video without them is searched from its own rows."""
 
-from sqlalchemy import DDL, Column, LargeBinary, Table, event
+from sqlalchemy import Column, LargeBinary, Table
 
-from .base import metadata, part_of
+from .base import metadata, part_of, set_storage
 
 
 def _packs(name: str, source: str, comment: str) -> None:
@@ -15,7 +15,7 @@ def _packs(name: str, source: str, comment: str) -> None:
         Column("codes", LargeBinary, nullable=False),
         comment=comment,
     )
-    event.listen(table, "after_create", DDL(f"ALTER TABLE reel.{name} ALTER codes SET STORAGE PLAIN"))
+    set_storage(table, "codes", "PLAIN")
 
 
 _packs("layout_packs", "keyframes", "The color layouts of a video's keyframes, as many as fit a page.")

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
+from pgreel.common.cache import user_cache
 from pgreel.common.files import check_writable, is_same_file, written_whole
 from pgreel.common.messages import printable
 from pgreel.database.connection import Connection
@@ -73,7 +72,7 @@ def _note_as_own(output: Path) -> None:
 
 
 def _note_of(output: Path) -> Path:
-    cache = Path(os.environ.get("PGREEL_CACHE") or platformdirs.user_cache_dir("pgreel")).expanduser()
+    cache = user_cache()
     return cache / "outputs" / hashlib.sha256(os.fsencode(output.resolve())).hexdigest()
 
 

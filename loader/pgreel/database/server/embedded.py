@@ -102,9 +102,9 @@ class Server:
 
     def runs_earlier_release(self) -> bool:
         """If so, the next `start` replaces it. 0.1.0 recorded no version."""
-        version, build = self._recorded().version, self._recorded().running_build
-        is_earlier = version != __version__ and not (version and state.is_newer(version))
-        return self.running() and is_earlier and build != extension.digest()
+        record = self._recorded()
+        is_earlier = record.version != __version__ and not (record.version and state.is_newer(record.version))
+        return self.running() and is_earlier and record.running_build != extension.digest()
 
     def start(self) -> None:
         """Return once the server runs this build of pgreel, with its database upgraded.

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
 from filelock import FileLock
 
+from pgreel.common.cache import user_cache
 from pgreel.common.files import written_whole
 from pgreel.database.connection import Connection, open_another, scalar
 from pgreel.ingest.networks.hub import Recipe, download
@@ -98,7 +98,7 @@ def graph_of(recipe: Recipe) -> bytes:
 
 
 def _cache() -> Path:
-    return Path(os.environ.get("PGREEL_CACHE") or platformdirs.user_cache_dir("pgreel")).expanduser() / "networks"
+    return user_cache() / "networks"
 
 
 def _builds(name: str) -> list[Path]:
